@@ -1,6 +1,5 @@
 """What the README and the docs promise about the project as a whole."""
 
-import ast
 import pkgutil
 import re
 from importlib import import_module
@@ -8,40 +7,24 @@ from importlib import import_module
 import pytest
 from support.assignments import NAMES, ROOT
 
+from oobgrader import names
+from oobgrader.answer_modules import AnswerModules
 from oobtools import mistakes, problems
-from oobtools.checks import borrowing
-from oobtools.cli.course import BOOK_ANSWERS
-
-ROWS = [
-    {"errors", "sections", "settings", "titles"},
-    {"theory", "bootstrap", "results", "estimates", "losses", "datasets"},
-    {"forest", "quick_forest", "problems"},
-    {"validation", "interpret"},
-    {"mistakes", "plots", "diagrams"},
-    {"checks", "questions"},
-    {"site", "simulation"},
-]
-MAY_IMPORT = {part: set().union(*ROWS[: k + 1]) for k, row in enumerate(ROWS) for part in row}
-MAY_IMPORT |= {
-    "grading": {"errors", "titles", "grading"},
-    "term": {"errors", "settings", "titles", "grading", "term"},
-}
-MAY_IMPORT["site"] |= {"term"}
-MAY_IMPORT["problems"] = {"problems", "datasets"}
+from oobtools.audiences import RECEIVERS, Audience
+from oobtools.library import LIBRARY, files_for
 
 
-@pytest.mark.parametrize("part", sorted(MAY_IMPORT))
-def test_imports_follow_the_architecture(part):
-    paths = [*ROOT.glob(f"oobtools/{part}.py"), *ROOT.glob(f"oobtools/{part}/**/*.py")]
-    nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_bytes()))]
-    modules = {f"{n.module}.{a.name}" for n in nodes if isinstance(n, ast.ImportFrom) for a in n.names}
-    assert paths
-    assert {module.split(".")[1] for module in modules if module.startswith("oobtools.")} <= MAY_IMPORT[part]
+def test_graded_code_is_given_no_module_that_imports_a_withheld_one():
+    withheld = AnswerModules(LIBRARY.answer_modules)
+    given = {name: content for name, content in files_for(Audience.GRADED_CODE).items() if name.endswith(".py")}
+    assert "oobtools/problems/for_trees.py" in given and withheld.includes("oobtools.theory")
+    for name, content in given.items():
+        assert not any(map(withheld.includes, names.imported(content.decode()))), name
 
 
-def test_the_checks_warn_of_just_what_the_grader_withholds():
-    for module in pkgutil.iter_modules([str(ROOT / "oobtools")]):
-        assert BOOK_ANSWERS.includes(f"oobtools.{module.name}") == (module.name not in borrowing.ALLOWED)
+def test_every_row_of_the_table_of_audiences_is_about_some_file():
+    files = [*LIBRARY.files(), "oobtools/_course/"]
+    assert [row for row in RECEIVERS if not any(file.startswith(row) for file in files)] == []
 
 
 def test_each_mistake_is_held_once_and_has_a_section():

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
+from oobtools.audiences import graded_code_may_import
 from oobtools.checks.verdict import WrongAnswer
 
-ALLOWED = {"problems", "datasets", "errors"}
 CHECKS = "check"  # what the test cells call their module of checks
 
 
@@ -35,8 +35,7 @@ def watched(name: str) -> Iterator[None]:
         yield
     finally:
         sys.setprofile(previous)
-    # The grader carries calls to the student's process, and the checks are what makes them.
-    if any(_barred(m) and not m.startswith(("oobtools.grading", "oobtools.checks")) for m in map(str, called)):
+    if any(_barred(m) and not m.startswith("oobtools.checks") for m in map(str, called)):
         raise refusal(name)
 
 
@@ -81,7 +80,7 @@ def borrowed_names(cells: list[str]) -> set[str]:
 
 def _barred(module: str) -> bool:
     package, _, rest = module.partition(".")
-    return package == "oobtools" and bool(rest) and rest.partition(".")[0] not in ALLOWED
+    return package == "oobtools" and bool(rest) and not graded_code_may_import(rest.partition(".")[0])
 
 
 def _uses_package(node: ast.AST, package_names: set[str]) -> bool:
@@ -91,7 +90,7 @@ def _uses_package(node: ast.AST, package_names: set[str]) -> bool:
         case ast.ImportFrom(module, names):
             return any(_barred(f"{module}.{alias.name}") for alias in names)
         case ast.Attribute(ast.Name(owner), attribute):
-            return owner in package_names and attribute not in ALLOWED
+            return owner in package_names and not graded_code_may_import(attribute)
     return False
 
 

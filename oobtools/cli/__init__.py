@@ -5,8 +5,8 @@ import io
 import sys
 from collections.abc import Sequence
 
+from oobgrader import faults
 from oobtools.cli import grade, mark, publish, quiz, simulate, term
-from oobtools.grading.storage import faults
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -3,21 +3,19 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oobtools.errors import UsageError
-from oobtools.grading.answer_modules import AnswerModules
-from oobtools.settings import read_yaml
+from oobgrader.errors import UsageError
+from oobgrader.settings import read_yaml
+from oobtools.library import LIBRARY
 
 if TYPE_CHECKING:
-    from oobtools.grading.course import Course
-
-BOOK_ANSWERS = AnswerModules(allowed=("oobtools.problems", "oobtools.datasets", "oobtools.errors"))
+    from oobgrader.course import Course
 
 
 def load_course(root: Path | None = None) -> "Course":
     """The course in `root`, by default the working directory."""
-    from oobtools.grading.course import Course  # nbgrader takes a second to import
+    from oobgrader.course import Course  # nbgrader takes a second to import
 
-    return Course.load(root, site_url=_site_url(root or Path.cwd()), answer_modules=BOOK_ANSWERS)
+    return Course.load(LIBRARY, root, _site_url(root or Path.cwd()))
 
 
 def _site_url(root: Path) -> str:

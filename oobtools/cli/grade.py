@@ -6,11 +6,11 @@ import os
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from oobtools.errors import UsageError
-from oobtools.grading.text import for_terminal
+from oobgrader.errors import UsageError
+from oobgrader.text import for_terminal
 
 if TYPE_CHECKING:
-    from oobtools.grading.results.totals import StudentResult
+    from oobgrader.gradebook.totals import StudentResult
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -40,16 +40,17 @@ def _positive(text: str) -> int:
 
 
 def _grade(arguments: argparse.Namespace) -> None:
-    from oobtools.grading.running.processes import Launcher
+    from oobgrader.running.processes import Launcher
 
     if arguments.verbose and not arguments.student:
         raise UsageError("--verbose tells how one student's mark comes about. Say whose, with --student ID.")
     _show_log(logging.INFO if arguments.verbose else logging.WARNING)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with Launcher(confined=not arguments.unconfined) as launcher:  # it warms up while nbgrader is imported
+        from oobgrader import run
+        from oobgrader.feedback import report
+        from oobgrader.lms import marks
         from oobtools.cli.course import load_course
-        from oobtools.grading import run
-        from oobtools.term import marks, report
 
         course, name = load_course(), arguments.name
         marks.refuse_members(course, name, [arguments.student] if arguments.student else [])
@@ -70,7 +71,7 @@ class _Printer(logging.Handler):
 
 
 def _show_log(level: int) -> None:
-    logger = logging.getLogger("oobtools.grading")
+    logger = logging.getLogger("oobgrader")
     logger.handlers, logger.propagate = [_Printer()], False
     logger.setLevel(level)
 

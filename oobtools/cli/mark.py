@@ -2,9 +2,9 @@
 
 import argparse
 
+from oobgrader.errors import UsageError
+from oobgrader.text import for_terminal
 from oobtools.cli.course import load_course
-from oobtools.errors import UsageError
-from oobtools.grading.text import for_terminal
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -27,7 +27,7 @@ def _mark(arguments: argparse.Namespace) -> None:
         raise UsageError("--port must be from 0 to 65535.")
     course = load_course()
     course.require_assignment(arguments.name)
-    from oobtools.term.marking import desk, server
+    from oobgrader.marking import desk, server
 
     def announce(address: str) -> None:
         print(
@@ -43,9 +43,10 @@ def _mark(arguments: argparse.Namespace) -> None:
 def _accept(arguments: argparse.Namespace) -> None:
     course, name = load_course(), arguments.name
     course.require_assignment(name)
-    from oobtools.grading.storage.gradebook import Entries
-    from oobtools.term import marks, report
-    from oobtools.term.marking import reviews
+    from oobgrader.feedback import report
+    from oobgrader.gradebook.entries import Entries
+    from oobgrader.lms import marks
+    from oobgrader.marking import reviews
 
     marks.refuse_members(course, name, arguments.students)
     with course.gradebook() as book:

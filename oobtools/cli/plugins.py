@@ -5,14 +5,15 @@ import io
 from functools import cached_property
 from pathlib import Path
 
+from oobgrader.course import Course
+from oobgrader.feedback import contents, pages
+from oobgrader.files import save
+from oobgrader.gradebook import totals
+from oobgrader.gradebook.entries import Entries
+from oobgrader.lms.exports import as_cell
+from oobgrader.master.notebooks import Assignment, load_assignment
+from oobgrader.submission.reading import EXCHANGE_RECEIPTS
 from oobtools.cli.course import load_course
-from oobtools.grading.course import Course
-from oobtools.grading.master.notebooks import Assignment, load_assignment
-from oobtools.grading.results import contents, feedback, totals
-from oobtools.grading.storage.gradebook import Entries
-from oobtools.grading.submission.reading import EXCHANGE_RECEIPTS
-from oobtools.term.exports import as_cell
-from oobtools.term.files import save
 
 # isort: split
 from nbconvert.exporters import Exporter
@@ -42,7 +43,7 @@ class FeedbackPages(Exporter):
         if gathered is None:
             raise RuntimeError(f"{student}'s work is not graded in full. Run `oobtools grade {name}`.")
         self._remove_copies(gathered.folder, course.feedback(student, name))
-        return feedback.as_page(gathered), {**resources, "output_extension": ".html"}
+        return pages.as_page(gathered), {**resources, "output_extension": ".html"}
 
     def _remove_copies(self, graded: Path, returned: Path) -> None:
         """nbgrader has copied every file from beside the notebook, and some are only for the hidden tests."""

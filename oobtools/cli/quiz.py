@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Callable
 from pathlib import Path
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 from oobtools.sections import SECTIONS
 
 _PAGES = {section.chapter: f"book/{section.page}" for section in SECTIONS.values()}

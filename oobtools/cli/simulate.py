@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -16,14 +16,15 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 
 def _demo(arguments: argparse.Namespace) -> None:
-    from oobtools.grading.running.processes import Launcher, why_no_confinement
+    from oobgrader.running.processes import Launcher, why_no_confinement
 
     # The simulated answers are our own code, so they may run where there is no confinement.
     with Launcher(confined=not why_no_confinement()) as launcher:
-        from oobtools import problems, simulation
+        from oobgrader import run
+        from oobgrader.feedback import report
+        from oobgrader.lms import exports, marks
+        from oobtools import problems, simulation, template
         from oobtools.cli.course import load_course
-        from oobtools.grading import run
-        from oobtools.term import exports, marks, report, template
 
         names = list(dict.fromkeys(arguments.names)) or problems.ASSIGNMENTS
         if unknown := set(names) - set(problems.ASSIGNMENTS):

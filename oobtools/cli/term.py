@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oobgrader.errors import UsageError
+from oobgrader.handout import check
+from oobgrader.text import for_terminal
 from oobtools.cli.course import load_course
-from oobtools.errors import UsageError
-from oobtools.grading.text import for_terminal
-from oobtools.term import check
 
 if TYPE_CHECKING:
-    from oobtools.grading.course import Course
-    from oobtools.grading.results.totals import StudentResult
+    from oobgrader.course import Course
+    from oobgrader.gradebook.totals import StudentResult
 
 OUT_OF_DATE = "Not up to date, so run `oobtools grade {}` and repeat this"
 
@@ -70,7 +70,7 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    from oobtools.term.template import init
+    from oobtools.template import init
 
     init(arguments.folder)
     print(
@@ -86,7 +86,7 @@ def _init(arguments: argparse.Namespace) -> None:
 
 def _release(arguments: argparse.Namespace) -> None:
     course = _course(*arguments.names)
-    from oobtools.term.release import release
+    from oobgrader.handout.release import release
 
     if not (names := arguments.names or course.assignments()):
         raise UsageError(f"There is no assignment in {_shown(course.source('NAME').parent)}.")
@@ -102,7 +102,7 @@ def _release(arguments: argparse.Namespace) -> None:
 
 def _roster(arguments: argparse.Namespace) -> None:
     course = _course(*filter(None, [arguments.assignment]))
-    from oobtools.term import class_list, roster
+    from oobgrader.lms import class_list, roster
 
     only_for = arguments.assignment
     names = [only_for] if only_for else course.assignments()
@@ -133,7 +133,7 @@ def _collect(arguments: argparse.Namespace) -> int:
     from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
     course = _course(arguments.name)
-    from oobtools.term.collect import collect
+    from oobgrader.lms.collect import collect
 
     try:
         zone = ZoneInfo(arguments.timezone) if arguments.timezone else None
@@ -161,7 +161,8 @@ def _collect(arguments: argparse.Namespace) -> int:
 
 def _export(arguments: argparse.Namespace) -> None:
     course = _course(*filter(None, [arguments.name]))
-    from oobtools.term import marks, report
+    from oobgrader.feedback import report
+    from oobgrader.lms import marks
 
     if not arguments.into and (arguments.column or arguments.include_review):
         raise UsageError("--column and --include-review are for the sheet given with --into.")
@@ -181,9 +182,9 @@ def _export(arguments: argparse.Namespace) -> None:
 
 
 def _fill(course: "Course", arguments: argparse.Namespace, results: list["StudentResult"]) -> None:
-    from oobtools.term import roster
-    from oobtools.term.files import save
-    from oobtools.term.fill import fill
+    from oobgrader.files import save
+    from oobgrader.lms import roster
+    from oobgrader.lms.fill import fill
 
     name = arguments.name
     works = roster.works(course, name, [result.student_id for result in results if result.status != "missing"])
@@ -204,7 +205,7 @@ def _fill(course: "Course", arguments: argparse.Namespace, results: list["Studen
 
 
 def _export_one(course: "Course", arguments: argparse.Namespace, results: list["StudentResult"]) -> None:
-    from oobtools.term import exports, marks
+    from oobgrader.lms import exports, marks
 
     rows = marks.by_student(course, arguments.name, results)
     exports.assignment(rows, arguments.output)
@@ -216,7 +217,7 @@ def _export_one(course: "Course", arguments: argparse.Namespace, results: list["
 
 
 def _export_term(course: "Course", target: Path, graded: dict[str, list["StudentResult"]]) -> None:
-    from oobtools.term import exports, marks, whole_term
+    from oobgrader.lms import exports, marks, whole_term
 
     if not graded:
         raise UsageError("No assignment has been graded yet. Run `oobtools grade NAME`.")
@@ -231,7 +232,8 @@ def _export_term(course: "Course", target: Path, graded: dict[str, list["Student
 
 def _feedback(arguments: argparse.Namespace) -> None:
     course, name = _course(arguments.name), arguments.name
-    from oobtools.term import feedback_zip, marks, report
+    from oobgrader.feedback import feedback_zip, report
+    from oobgrader.lms import marks
 
     target = arguments.output or course.root / "reports" / f"{name}-feedback.zip"
     _require_ending(target, ".zip")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import Browser, Error, sync_playwright
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 
 SETTING = "OOBTOOLS_CHROMIUM"
 _PROGRAMS = (

@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 from jupyter_book.sphinx import build_sphinx
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 from oobtools.site import contents, kernels
 from oobtools.site.lite import runtime
 

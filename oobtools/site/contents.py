@@ -9,8 +9,8 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx_external_toc.parsing import MalformedError, parse_toc_data
 
-from oobtools.errors import UsageError
-from oobtools.settings import read_yaml
+from oobgrader.errors import UsageError
+from oobgrader.settings import read_yaml
 
 
 def settings(file: Path) -> dict[str, Any]:

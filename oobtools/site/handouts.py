@@ -8,8 +8,9 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
+from oobgrader.handout import packing
+from oobtools.library import LIBRARY
 from oobtools.site.lite import application, offer
-from oobtools.term import handout
 
 IN_BROWSER = (
     "There is nothing to install. Your work is saved in this browser as you type. "
@@ -40,7 +41,7 @@ class Publisher:
         for place in [node for node in doctree.findall(nodes.container) if "handout" in node]:
             name = place["handout"]
             folder = Path(app.srcdir, "exercises", name)
-            handout.write(folder, Path(app.outdir, "handouts", f"{name}.zip"))
+            packing.write(folder, Path(app.outdir, "handouts", f"{name}.zip"), LIBRARY)
             found = offer.assess(folder, page) if app.config.oob_lite else None
             runs = found is not None and not found.lacking
             if found and runs:

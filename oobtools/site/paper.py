@@ -7,7 +7,7 @@ from typing import Any
 
 from playwright.sync_api import Browser, Page
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 from oobtools.site.markup import TEMPLATES
 
 # The first Chromium that draws page numbers from CSS. An older one would leave them out in silence.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 
 
 class Server(ThreadingHTTPServer):

@@ -6,7 +6,7 @@ from itertools import chain, cycle, islice, zip_longest
 from pathlib import Path
 from string import ascii_uppercase
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 from oobtools.questions import Question
 from oobtools.questions.draw import Draw
 from oobtools.questions.question import Family

@@ -13,7 +13,7 @@ from latex2mathml.symbols_parser import convert_symbol
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-from oobtools.term.files import save
+from oobgrader.files import save
 
 # What a result can lead to: a section, a term of the glossary, or a function of the package.
 PLACES = (nodes.section, nodes.definition_list_item, addnodes.desc)

@@ -9,11 +9,11 @@ import pytest
 from support.assignments import NAMES, ROOT, master
 from support.graders import UNCONFINED, marks_from_both, run
 
+from oobgrader.master.notebooks import load_assignment
+from oobgrader.proof.prove import prove
+from oobgrader.running.processes import Launcher
 from oobtools import simulation
 from oobtools.cli.course import load_course
-from oobtools.grading.master.notebooks import load_assignment
-from oobtools.grading.proof.prove import prove
-from oobtools.grading.running.processes import Launcher
 
 
 @pytest.mark.slow

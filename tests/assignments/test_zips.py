@@ -15,9 +15,10 @@ import nbformat
 import pytest
 from support.assignments import NAMES, ROOT, master
 
+from oobgrader.errors import UsageError
+from oobgrader.handout import packing
 from oobtools import simulation
-from oobtools.errors import UsageError
-from oobtools.term import handout
+from oobtools.library import LIBRARY
 
 IN_THE_BROWSER = {
     "inclusion": ["numpy", "sympy"],
@@ -35,7 +36,7 @@ MODULES = {
 
 
 def unpacked(name, folder):
-    shutil.unpack_archive(handout.write(ROOT / "exercises" / name, folder / "handout.zip"), folder)
+    shutil.unpack_archive(packing.write(ROOT / "exercises" / name, folder / "handout.zip", LIBRARY), folder)
     return folder
 
 
@@ -44,19 +45,19 @@ def gathered(folder, code, text="", requirements=None):
     nbformat.write(nbformat.v4.new_notebook(cells=cells), folder / "own.ipynb")
     if requirements:
         (folder / "requirements.txt").write_text(requirements)
-    return handout.gather(folder)
+    return packing.gather(folder, LIBRARY)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_zip_holds_no_other_assignments_checks_or_problems(name):
-    files = handout.gather(ROOT / "exercises" / name).files
+    files = packing.gather(ROOT / "exercises" / name, LIBRARY).files
     for pattern in ("oobtools/checks/{}.py", "oobtools/problems/for_{}.py"):
         assert [other for other in NAMES if pattern.format(other) in files] == [name]
 
 
 @pytest.mark.parametrize(("name", "packages"), IN_THE_BROWSER.items())
 def test_the_assignments_for_the_browser_need_little(name, packages):
-    gathered = handout.gather(ROOT / "exercises" / name)
+    gathered = packing.gather(ROOT / "exercises" / name, LIBRARY)
     assert gathered.packages == packages
     assert [other for other in IN_THE_BROWSER if f"oobtools/mistakes/{other}.py" in gathered.files] == [name]
 
@@ -64,12 +65,12 @@ def test_the_assignments_for_the_browser_need_little(name, packages):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_the_model_answers_and_examples_run_on_what_the_zip_holds_and_requires(name, tmp_path):
-    required = handout.gather(ROOT / "exercises" / name).packages
+    required = packing.gather(ROOT / "exercises" / name, LIBRARY).packages
     barred = [] if "scikit-learn" in required else [MODULES[p] for p in MODULES if p not in required]
     cells = master(name).cells
     script = [f"import sys; sys.modules.update(dict.fromkeys({barred}))"]
     script += [cell.source for cell in cells if cell.cell_type == "code"]
-    script += [example for cell in cells for example in handout.EXAMPLE.findall(cell.source)]
+    script += [example for cell in cells for example in packing.EXAMPLE.findall(cell.source)]
     script += ["problem._repr_html_()", "print(problems.__file__)"]
     (unpacked(name, tmp_path) / "model.py").write_text("\n".join(script), encoding="utf-8")
     done = subprocess.run([sys.executable, "model.py"], cwd=tmp_path, capture_output=True, text=True)
@@ -100,10 +101,10 @@ def test_examples_and_listed_requirements_count(tmp_path):
     assert found.packages == ["folium", "pyyaml"] and list(found.files) == ["own.ipynb"]
 
 
-@pytest.mark.parametrize("module", ["questions", "grading.course", "simulation", "term.release"])
+@pytest.mark.parametrize("module", ["oobtools.questions", "oobgrader.course", "oobtools.simulation", "oobtools.cli"])
 def test_what_is_for_instructors_is_never_handed_out(tmp_path, module):
     with pytest.raises(UsageError, match="for instructors"):
-        gathered(tmp_path, f"from oobtools.{module} import something")
+        gathered(tmp_path, f"from {module} import something")
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ import pytest
 from jupyterlite_pyodide_kernel import constants
 from support.lite import served
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 from oobtools.site.lite import offer, runtime
 from oobtools.site.preview import Server
 

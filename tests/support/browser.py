@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 from oobtools.site import browser
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from oobgrader import run
+from oobgrader.gradebook import totals
+from oobgrader.master.notebooks import load_assignment
+from oobgrader.running.processes import Launcher, why_no_confinement
 from oobtools.cli.course import load_course
-from oobtools.grading import run
-from oobtools.grading.master.notebooks import load_assignment
-from oobtools.grading.results import totals
-from oobtools.grading.running.processes import Launcher, why_no_confinement
 
 NAME = "hw"
 SECRET = "7319"  # part of every hidden test's input, and of nothing else

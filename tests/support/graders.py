@@ -6,9 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from oobgrader.gradebook import totals
+from oobgrader.running.processes import why_no_confinement
 from oobtools.cli.course import load_course
-from oobtools.grading.results import totals
-from oobtools.grading.running.processes import why_no_confinement
 
 UNCONFINED = ["--unconfined"] if why_no_confinement() else []
 

@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 from support import small_site
 from support.assignments import NAMES, ROOT
 
+from oobgrader.files import save
 from oobtools.site.preview import Server
-from oobtools.term.files import save
 
 SLOWLY = 240_000  # milliseconds: Python's start on a busy machine
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from support.classroom import NAME, Classroom, cell, homework, memo
 
+from oobgrader.gradebook.entries import Entries
 from oobtools.cli.course import load_course
-from oobtools.grading.storage.gradebook import Entries
 
 MEMO = f"{NAME}/memo"
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="

@@ -12,11 +12,11 @@ from support.classroom import graded as graded_cell
 from support.marking import MEMO, copy_of, entries_of, graded_class, in_formgrader, mark_in_formgrader
 from support.term import run
 
-from oobtools.errors import UsageError
-from oobtools.term.marking import by_hand, reviews, rubric
-from oobtools.term.marking.by_hand import Choice, Unseen
-from oobtools.term.marking.desk import Desk
-from oobtools.term.marking.rubric import Item, Rubric
+from oobgrader.errors import UsageError
+from oobgrader.marking import by_hand, reviews, rubric
+from oobgrader.marking.by_hand import Choice, Unseen
+from oobgrader.marking.desk import Desk
+from oobgrader.marking.rubric import Item, Rubric
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from support import lms
 from support.term import make_course, master, run, snapshot
 
-from oobtools.term import download
-from oobtools.term.lms import recognise
+from oobgrader.lms import download
+from oobgrader.lms.lms import recognise
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from babel.dates import format_datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oobtools.term import dates
+from oobgrader.lms import dates
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from support import lms
 from support.term import answered
 
-from oobtools.grading.course import Course
-from oobtools.grading.results.totals import StudentResult
-from oobtools.term import marks, roster
-from oobtools.term.feedback_zip import MoodleNames
-from oobtools.term.matching import match
-from oobtools.term.people import Person, Work, grouped
+from oobgrader.feedback.feedback_zip import MoodleNames
+from oobgrader.gradebook.totals import StudentResult
+from oobgrader.lms import marks, roster
+from oobgrader.lms.matching import match
+from oobgrader.lms.people import Person, Work, grouped
+from oobtools.cli.course import load_course
 
 
 def number(name):
@@ -27,7 +27,7 @@ def test_a_group_assignment_with_a_late_penalty(course, oobtools):
     with (course / "nbgrader_config.py").open("a") as config:
         config.write("c.LateSubmissionPlugin.penalty_method = 'zero'\n")
     oobtools("release", "ps1")
-    with Course.load(course).gradebook() as gradebook:
+    with load_course(course).gradebook() as gradebook:
         gradebook.update_or_create_assignment("ps1", duedate="2026-01-31 00:00:00 UTC")
     right = answered(course / "release/ps1/ps1.ipynb", answer="def double(x):\n    return 2 * x")
     lms.pack(course / "d.zip", {f"{team}_assignsubmission_file/ps1.ipynb": right for team in ("Team A_1", "Team B_9")})
@@ -47,7 +47,7 @@ def test_a_group_assignment_with_a_late_penalty(course, oobtools):
 
     oobtools("collect", "ps1", "d.zip", "--sheet", "sheet.csv", "--timezone", "UTC")
     assert "missing" not in oobtools("grade", "ps1", "--unconfined")[1]
-    assert roster.names(Course.load(course), "ps1")["1"] == roster.names(Course.load(course))["1"] == "Team A"
+    assert roster.names(load_course(course), "ps1")["1"] == roster.names(load_course(course))["1"] == "Team A"
     for command in (["accept", "ps1", "3"], ["grade", "ps1", "--unconfined", "--student", "3"]):
         assert "3 is in Team A, whose work is under the id 1" in oobtools(*command)[1]
     assert "a group counts as one student" in (course / "reports/ps1.html").read_text()
@@ -92,6 +92,6 @@ def test_no_page_reaches_another_group_however_moodle_reads_its_number(members, 
 def test_a_brightspace_roster_is_matched_by_name(course, oobtools):
     oobtools("roster", lms.write_sheet(course / "sheet.csv", lms.brightspace_sheet([11, 12])))
     assert "in common" not in oobtools("collect", "ps1", lms.pack(course / "d.zip", {lms.brightspace(11): ""}))[1]
-    rows = marks.by_student(Course.load(course), "ps1", [StudentResult("11", 4, 4, "graded")])
+    rows = marks.by_student(load_course(course), "ps1", [StudentResult("11", 4, 4, "graded")])
     found = [(row.id, row.person.id, row.result.status) for row in rows]
     assert found == [("11", "student11", "graded"), ("student12", "student12", "missing")]

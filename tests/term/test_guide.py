@@ -7,7 +7,7 @@ import pytest
 from support import lms
 from support.term import answered, cell, make_course, notebook, run
 
-from oobtools.term import template
+from oobtools import template
 
 pytestmark = pytest.mark.slow
 

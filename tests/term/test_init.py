@@ -9,8 +9,8 @@ import yaml
 from support import lms
 from support.term import run, snapshot
 
-from oobtools.term import template
-from oobtools.term.marking import rubric
+from oobgrader.marking import rubric
+from oobtools import template
 
 WORKFLOW = template.root() / ".github/workflows/pages.yml"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from oobtools.term.markers import fault
+from oobgrader.handout.markers import fault
 
 REGIONS = [(f"BEGIN {kind}", f"END {kind}") for kind in ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME")]
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from support import browser
 from support.marking import MEMO, copy_of, entries_of, graded_class, in_formgrader, mark_in_formgrader, serving
 
-from oobtools.term.marking import by_hand, rubric
+from oobgrader.marking import by_hand, rubric
 
 pytestmark = pytest.mark.site
 PATIENCE = 90_000

@@ -6,11 +6,11 @@ import pytest
 from support import lms
 from support.term import answered, cell, make_course, master, snapshot
 
+from oobgrader.gradebook.totals import Comment, StudentResult
+from oobgrader.lms import exports, marks, roster
+from oobgrader.lms.people import Person
 from oobtools.cli import main
-from oobtools.grading.course import Course
-from oobtools.grading.results.totals import Comment, StudentResult
-from oobtools.term import exports, marks, roster
-from oobtools.term.people import Person
+from oobtools.cli.course import load_course
 
 pytestmark = pytest.mark.slow
 
@@ -49,7 +49,7 @@ def course(graded, tmp_path):
 
 
 def mark_by_hand(course, student, score, comment):
-    with Course.load(course).gradebook() as gradebook:
+    with load_course(course).gradebook() as gradebook:
         grade = gradebook.find_grade("why", "ps1", "ps1", student)
         grade.manual_score, grade.needs_manual_grade = score, False
         gradebook.find_comment("why", "ps1", "ps1", student).manual_comment = comment
@@ -105,7 +105,7 @@ def test_moodles_numbers_count_for_one_assignment_only(course, oobtools):
     oobtools("roster", "worksheet.csv", "--assignment", "ps2")
     oobtools("collect", "ps2", lms.pack(course / "moodle.zip", {lms.moodle(n, "ps2.ipynb"): "" for n in (501, 503)}))
     assert [row[0] for row in exported(course, oobtools)[1:]] == ["11", "12", "13", "14"]
-    assert {one.student_id: one.status for one in marks.read(Course.load(course), "ps2")}["502"] == "missing"
+    assert {one.student_id: one.status for one in marks.read(load_course(course), "ps2")}["502"] == "missing"
 
 
 def test_an_id_typed_another_way_is_not_a_second_student(course, oobtools):
@@ -143,7 +143,7 @@ def test_a_roster_of_the_wrong_ids_is_pointed_out_and_can_be_replaced(course, oo
     said = oobtools("roster", lms.write_sheet(course / "now.csv", lms.canvas_sheet([11, 15])), "--replace")[1]
     assert said.endswith("off the roster:\n  14\n  student11\n  student12\n  student13\n  student14\n")
     assert [row[0] for row in exported(course, oobtools)[1:]] == ["11", "12", "13", "15"]
-    assert "501" in roster.enrolled(Course.load(course), "ps2")
+    assert "501" in roster.enrolled(load_course(course), "ps2")
 
 
 def test_another_assignments_worksheet_can_be_replaced_as_the_roster(course, oobtools):
@@ -154,8 +154,8 @@ def test_another_assignments_worksheet_can_be_replaced_as_the_roster(course, oob
     assert "no id in common" in said
     assert "in common" not in oobtools("roster", right, "--assignment", "ps2", "--replace")[1]
     whole_term = {"11", "12", "13", "14"}
-    assert roster.enrolled(Course.load(course), "ps1").keys() == whole_term | {"501", "502"}
-    assert roster.enrolled(Course.load(course), "ps2").keys() == whole_term | {"601", "602"}
+    assert roster.enrolled(load_course(course), "ps1").keys() == whole_term | {"501", "502"}
+    assert roster.enrolled(load_course(course), "ps2").keys() == whole_term | {"601", "602"}
 
 
 RETURNS = [["export", "--output", "out.csv"], ["export", "--into", "sheet.csv", "--output", "out.csv"], ["feedback"]]
@@ -223,7 +223,7 @@ def test_feedback_on_work_that_came_by_email_is_pointed_out(course, oobtools):
 
 
 def test_formgrader_gets_a_first_and_a_last_name(graded):
-    with Course.load(graded).gradebook() as gradebook:
+    with load_course(graded).gradebook() as gradebook:
         assert [(one.first_name, one.last_name) for one in gradebook.students][0] == ("Student", "11")
 
 
@@ -244,7 +244,7 @@ def test_a_group_on_the_roster_shares_the_mark_and_is_not_missing(course, oobtoo
     oobtools("roster", "sheet.csv", "--assignment", "ps1")
     row = exported(course, oobtools)[4]
     assert row[:4] == ["14", "4", "5", "graded"] and "group A, collected as 11" in row[4] and row[5] == "Student 14"
-    assert [one.student_id for one in marks.read(Course.load(course), "ps1")] == ["11", "12", "13"]
+    assert [one.student_id for one in marks.read(load_course(course), "ps1")] == ["11", "12", "13"]
     assert "14 Student 14: Canvas doesn't know of this group" in oobtools("feedback", "ps1")[1]
     oobtools("roster", "sheet.csv", "--assignment", "ps1", "--replace")
     assert exported(course, oobtools)[4][3] == "missing"
@@ -273,7 +273,7 @@ def test_records_and_rosters_of_format_1_open_whole(course, oobtools):
             for attempt in json.loads(path.read_bytes())["attempts"]
         ]
         path.write_text(json.dumps({"format": 1, "system": "Canvas", "attempts": old}))
-    with Course.load(course).gradebook() as gradebook:
+    with load_course(course).gradebook() as gradebook:
         for student in gradebook.students:
             student.first_name, student.last_name = None, f"{student.id}, Student"
         gradebook.add_student("98", last_name="Student, Test")

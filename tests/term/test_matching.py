@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oobtools.grading.results.totals import StudentResult
-from oobtools.term import whole_term
-from oobtools.term.marks import Mark
-from oobtools.term.matching import match
-from oobtools.term.people import Person, Work, could_be, split_name
+from oobgrader.gradebook.totals import StudentResult
+from oobgrader.lms import whole_term
+from oobgrader.lms.marks import Mark
+from oobgrader.lms.matching import match
+from oobgrader.lms.people import Person, Work, could_be, split_name
 
 
 def paired(people, works):

@@ -7,7 +7,8 @@ import pytest
 from support.classroom import NAME, SECRET
 from support.marking import graded_class, mark_in_formgrader
 
-from oobtools.term import template
+from oobtools import template
+from oobtools.cli.course import load_course
 
 pytestmark = pytest.mark.slow
 
@@ -30,7 +31,7 @@ def test_generate_feedback_shows_no_hidden_test(room, tmp_path):
     from nbgrader.coursedir import CourseDirectory
 
     app = NbGrader()
-    app.update_config(room.course.load(room.root).config)
+    app.update_config(load_course(room.root).config)
     app.config.Exchange.root = str(tmp_path)
     api = NbGraderAPI(CourseDirectory(parent=app), parent=app)
     assert api.generate_feedback(NAME)["success"]  # what formgrader's button calls

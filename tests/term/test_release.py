@@ -7,10 +7,12 @@ import zipfile
 import pytest
 from support.term import ANSWER, TEST, cell, make_course, master, notebook, run, snapshot
 
+from oobgrader.files import contents
+from oobgrader.handout import packing, student_version
+from oobgrader.master import notebooks as masters
+from oobtools import template
 from oobtools.cli.course import load_course
-from oobtools.grading.master import notebooks as masters
-from oobtools.term import handout, student_version, template
-from oobtools.term.files import contents
+from oobtools.library import LIBRARY
 
 pytestmark = pytest.mark.slow
 
@@ -48,11 +50,11 @@ def test_students_get_the_notebook_and_what_it_names_and_nothing_else(untidy):
     course, said = untidy
     with zipfile.ZipFile(course / "handouts/ps1.zip") as archive:
         packed = {name: archive.read(name).decode() for name in archive.namelist()}
-    own = {name for name in packed if not name.startswith("oobtools/")}
+    own = {name for name in packed if not name.startswith(("oobtools/", "oobgrader/"))}
     assert own == {"ps1.ipynb", "data/claims.csv", "helper.py", "rates.txt", "requirements.txt", "START-HERE.txt"}
     assert not any(secret in text for text in packed.values() for secret in ("SECRET", "x + x  #", "double(21)"))
     assert "solution.py" in said and "cases.csv" in said
-    assert not any(name.startswith(("oobtools/checks", "oobtools/grading/running", "oobtools/cli")) for name in packed)
+    assert not any(name.startswith(("oobtools/checks", "oobgrader/running", "oobtools/cli")) for name in packed)
     requirements = packed["requirements.txt"].lower()
     assert all(name in requirements for name in ("jupyterlab", "pyyaml"))
     assert not any(name in requirements for name in ("oobtools", "nbgrader", "jupyter-book", "helper", "numpy"))
@@ -132,7 +134,7 @@ def test_every_student_version_has_a_master():
 
 @pytest.mark.parametrize("name", SHIPPED.assignments())
 def test_a_shipped_zip_holds_no_solution_or_hidden_test(name, tmp_path):
-    with zipfile.ZipFile(handout.write(SHIPPED.release(name), tmp_path / "handout.zip")) as archive:
+    with zipfile.ZipFile(packing.write(SHIPPED.release(name), tmp_path / "handout.zip", LIBRARY)) as archive:
         packed = "".join(archive.read(file).decode() for file in archive.namelist() if not file.endswith(".ipynb"))
         packed += "".join("".join(made["source"]) for made in json.loads(archive.read(f"{name}.ipynb"))["cells"])
     cells = json.loads((SHIPPED.source(name) / f"{name}.ipynb").read_bytes())["cells"]

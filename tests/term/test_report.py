@@ -4,8 +4,8 @@ import pytest
 from bs4 import BeautifulSoup
 from support.browser import launch
 
-from oobtools.grading.results.totals import CellResult, DiagnosedMistake, StudentResult
-from oobtools.term import report
+from oobgrader.feedback import report
+from oobgrader.gradebook.totals import CellResult, DiagnosedMistake, StudentResult
 
 IN_BAG = DiagnosedMistake("in-bag predictions let in", "Chapter 3: Eligible models", "book/03.html#eligible")
 BY_B = DiagnosedMistake("division by B", "Chapter 3: Averaging", "book/03.html#average")

@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import lms
 
-from oobtools.errors import UsageError
-from oobtools.grading.results.totals import Comment, StudentResult
-from oobtools.term import class_list, exports, fill, table
-from oobtools.term.marks import Mark
-from oobtools.term.people import Person, Work
+from oobgrader.errors import UsageError
+from oobgrader.gradebook.totals import Comment, StudentResult
+from oobgrader.lms import class_list, exports, fill, table
+from oobgrader.lms.marks import Mark
+from oobgrader.lms.people import Person, Work
 
 
 def result(student, score, status="graded", manual_due=False, comment=None):

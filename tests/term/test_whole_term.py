@@ -14,8 +14,8 @@ import pytest
 from support import lms
 from support.term import answered
 
-from oobtools.grading.running.processes import why_no_confinement
-from oobtools.term import template
+from oobgrader.running.processes import why_no_confinement
+from oobtools import template
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="it lays out a POSIX virtual environment")]
 

@@ -5,7 +5,7 @@ from pypdf import PdfReader
 from support.browser import require_chromium
 from support.small_site import PAGES
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 from oobtools.site import browser, manuscript, paper, pdf
 
 pytestmark = pytest.mark.site

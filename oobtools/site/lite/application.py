@@ -11,12 +11,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
+from oobgrader.files import contents, save
 from oobtools.sections import SECTIONS
 from oobtools.site.lite import distribution, runtime
 from oobtools.site.lite.offer import Offer
 from oobtools.site.markup import TEMPLATES
-from oobtools.term.files import contents, save
 
 HERE = Path(__file__).parent
 KERNEL = "@jupyterlite/pyodide-kernel-extension"

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from oobgrader.files import save
 from oobtools.site.lite import runtime
-from oobtools.term.files import save
 
 PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json")
 PRECOMPILE = Path(__file__).with_name("precompile.mjs")

@@ -6,8 +6,9 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from oobgrader.handout import packing
+from oobtools.library import LIBRARY
 from oobtools.site.lite import runtime
-from oobtools.term import handout
 
 # A browser has no processes, threads, sockets or windows to give these standard modules.
 UNUSABLE = {"curses", "multiprocessing", "socket", "subprocess", "threading", "tkinter", "turtle"}
@@ -37,7 +38,7 @@ class Offer:
 
 
 def assess(folder: Path, page: str) -> Offer:
-    needs = handout.gather(folder)
+    needs = packing.gather(folder, LIBRARY)
     versions = {wheel.name: wheel.version for wheel in runtime.pinned_wheels()}
     packages, lacking = set(), UNUSABLE & _own_imports(needs)
     for line in filter(None, (line.partition("#")[0].strip() for line in needs.requirements)):
@@ -56,7 +57,7 @@ def assess(folder: Path, page: str) -> Offer:
     return Offer(folder, page, needs.notebooks, sorted(packages), sorted(lacking))
 
 
-def _own_imports(needs: handout.Handout) -> set[str]:
+def _own_imports(needs: packing.Handout) -> set[str]:
     """What the assignment's own notebooks and scripts import."""
     own = {name: content for name, content in needs.files.items() if not name.startswith("oobtools/")}
-    return {module.partition(".")[0] for module in handout.imports(own)}
+    return {module.partition(".")[0] for module in packing.imports(own)}

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from oobtools.errors import UsageError
+from oobgrader.errors import UsageError
 
 SETTING = "OOBTOOLS_CACHE"
 PYODIDE_VERSION = "314.0.8"  # the one that the pinned jupyterlite-pyodide-kernel is made for

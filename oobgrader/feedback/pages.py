@@ -1,0 +1,97 @@
+"""Each student's feedback, as a web page or as a notebook."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from markupsafe import Markup
+
+from oobgrader.course import Course
+from oobgrader.feedback import contents, notebook, render
+from oobgrader.feedback.contents import Feedback, Part
+from oobgrader.files import write_whole
+from oobgrader.gradebook.entries import Entries
+from oobgrader.master.notebooks import Assignment, load_assignment
+from oobgrader.submission.reading import EXCHANGE_RECEIPTS
+from oobgrader.text import printable
+
+GENERATOR = "oobtools feedback 1"
+_TEMPLATES = render.templates("oobgrader.feedback")
+
+
+def rewrite(course: Course, name: str) -> list[Path]:
+    """Write every page again from the gradebook as it stands. No code is run."""
+    assignment = load_assignment(course, name)
+    with course.lock(), course.gradebook() as book:
+        entries = Entries(course, book, name)
+        pages = [write(entries, assignment, student) for student in course.students(name)]
+    return [page for page in pages if page]
+
+
+def as_notebooks(course: Course, name: str) -> dict[str, bytes]:
+    """Each student's feedback as an .ipynb file, for an LMS that returns it under the name of their own upload."""
+    assignment = load_assignment(course, name)
+    with course.gradebook() as book:
+        entries = Entries(course, book, name)
+        gathered = ((student, contents.gather(entries, assignment, student)) for student in course.students(name))
+        return {student: notebook.as_notebook(feedback) for student, feedback in gathered if feedback}
+
+
+def write(entries: Entries, assignment: Assignment, student: str) -> Path | None:
+    """Under the name that `nbgrader release_feedback` expects, beside the receipts that it reads."""
+    if (feedback := contents.gather(entries, assignment, student)) is None:
+        return None
+    page = entries.course.feedback(student, entries.name) / f"{assignment.masters[0].name}.html"
+    if not any(part.cell for parts in feedback.notebooks.values() for part in parts):
+        _keep_the_work(feedback, page)
+    pages, html = {page}, as_page(feedback).encode()
+    if (feedback.folder / "submission_secret.txt").is_file():  # the exchange goes by the student's own file names
+        handed_in = entries.course.submitted(student, entries.name).glob("[!.]*.ipynb")
+        pages.update(page.with_name(f"{path.stem}.html") for path in handed_in)
+    for path in pages:
+        _save(path, html)
+    for other in set(page.parent.glob("*.html")) - pages:  # nbgrader's own pages show the hidden tests
+        other.unlink()
+    for receipt in filter(Path.is_file, (feedback.folder / name for name in EXCHANGE_RECEIPTS)):
+        _save(page.with_name(receipt.name), receipt.read_bytes())
+    return page
+
+
+def as_page(feedback: Feedback) -> str:
+    text = _TEMPLATES.get_template("feedback.html").render(
+        feedback=feedback,
+        source=partial(render.source, folder=feedback.folder),
+        printed=render.printed,
+        style=render.STYLE,
+        generator=GENERATOR,
+    )
+    return printable(text)
+
+
+def _save(path: Path, content: bytes) -> None:
+    with suppress(FileNotFoundError):
+        if path.read_bytes() == content:
+            return
+    write_whole(path, content)
+
+
+def _keep_the_work(feedback: Feedback, page: Path) -> None:
+    """With autograded/ deleted, the last page holds the only copy of what the code printed. Give it today's marks."""
+    if not (feedback.notebooks and page.is_file()):
+        return
+    from bs4 import BeautifulSoup
+
+    earlier = BeautifulSoup(page.read_text(encoding="utf-8", errors="replace"), "html.parser")
+    if not earlier.find("meta", attrs={"name": "generator", "content": GENERATOR}):
+        return
+    for (name, parts), heading in zip(list(feedback.notebooks.items()), earlier.select("main > h2"), strict=False):
+        unplaced, kept = {part.anchor: part for part in parts}, []
+        for section in heading.find_next_siblings(["section", "h2"]):
+            if section.name == "h2":
+                break
+            for marking in section.select(".mark"):
+                marking.decompose()
+            part = unplaced.pop(str(section.get("id")), Part(name))
+            kept.append(replace(part, kept=Markup(section.decode_contents().strip())))
+        feedback.notebooks[name] = [*kept, *unplaced.values()]

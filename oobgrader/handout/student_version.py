@@ -1,0 +1,99 @@
+"""What students may see of an assignment. The same master always gives the same bytes."""
+
+import copy
+import json
+import re
+from collections.abc import Container
+from pathlib import Path
+from urllib.parse import unquote
+
+from oobgrader.course import Course
+from oobgrader.errors import UsageError
+from oobgrader.handout import markers
+from oobgrader.handout.check import HIDDEN_TAG, LENIENT_TAG
+from oobgrader.master import notebooks as masters
+from oobgrader.master.notebooks import Assignment, Master, MasterCell
+from oobgrader.master.plan import FileUse, Plan
+from oobgrader.proof.naming import names_path
+
+# isort: split
+import nbformat
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
+
+# For each of the course's markers: the step that removes its regions, and the kind of cell that may hold one.
+_REGIONS = [
+    (ClearSolutions, "solution", "an answer cell"),
+    (ClearHiddenTests, "grade", "a test cell"),
+    (ClearMarkScheme, "task", "a task cell"),
+]
+
+
+def check_markers(course: Course, name: str) -> None:
+    """Stop at the first cell whose markers are mistyped, unpaired or in the wrong kind of cell."""
+    pairs = masters.markers(course)
+    rules = [
+        (begin, flag, kind)
+        for (begin, _), (step, flag, kind) in zip(pairs, _REGIONS, strict=True)
+        if step(config=course.config).enforce_metadata
+    ]
+    for path in sorted(course.source(name).glob("[!.]*.ipynb")):
+        for number, cell in enumerate(_cells(path), 1):
+            source, role = "".join(cell["source"]), cell["metadata"].get("nbgrader", {})
+            fault = markers.fault(source, pairs)
+            for begin, flag, kind in rules:
+                if begin in source and not role.get(flag):
+                    fault = fault or f"it has '{begin}', but is not {kind}. Set its kind in the Create Assignment panel"
+            if fault:
+                label = f"'{role['grade_id']}'" if role.get("grade_id") else number
+                raise UsageError(f"{path.name}, cell {label}: {fault}.")
+
+
+def _cells(path: Path) -> list[dict]:
+    try:
+        return json.loads(path.read_bytes())["cells"]
+    except (ValueError, LookupError, TypeError) as error:
+        raise UsageError(f"{path} is not a readable notebook.") from error
+
+
+def refuse_strays(course: Course, assignment: Assignment) -> None:
+    for master in assignment.masters:
+        path = course.source(assignment.name) / f"{master.name}.ipynb"
+        is_marked = any(cell.role != "plain" or "nbgrader" in cell.saved.metadata for cell in master.cells)
+        others = [cell.released for other in assignment.masters if other is not master for cell in other.cells]
+        if re.search(r"-Copy\d+$", master.name) or not (is_marked or names_path("\n".join(others), path.name)):
+            raise UsageError(
+                f"{path} looks like a stray notebook, and students would get it. Move it out of that folder. "
+                "(A notebook with no marked cell is released only if another one names it.)"
+            )
+
+
+def files(plan: Plan) -> dict[str, bytes]:
+    """The notebooks, and those files beside the masters that the plan hands out."""
+    assignment = plan.assignment
+    for file, use in plan.files.items():
+        is_marked = use is FileUse.USED and assignment.has_markers(file)
+        if is_marked or use is FileUse.NAMED_SOLUTION:
+            raise UsageError(f"{file} would go to students, and holds a solution or hidden test. Only notebooks may.")
+    lenient = {cell for cell, cell_plan in plan.cells.items() if not cell_plan.is_strict}
+    handed_out = {file: assignment.files[file] for file, use in plan.files.items() if use.is_handed_out}
+    return notebooks(assignment, lenient) | handed_out
+
+
+def notebooks(assignment: Assignment, lenient: Container[MasterCell] = ()) -> dict[str, bytes]:
+    return {f"{master.name}.ipynb": _notebook(master, lenient) for master in assignment.masters}
+
+
+def _notebook(master: Master, lenient: Container[MasterCell]) -> bytes:
+    """Without what a run of the master leaves behind, and with tags that tell `check` how each test is scored."""
+    notebook = copy.deepcopy(master.released)
+    notebook["metadata"].pop("widgets", None)
+    for cell, original in zip(notebook["cells"], master.cells, strict=True):
+        metadata = cell["metadata"]
+        for timing in ("execution", "ExecuteTime"):
+            metadata.pop(timing, None)
+        tags = {HIDDEN_TAG: original.role == "test" and original.has_hidden_code, LENIENT_TAG: original in lenient}
+        if added := [tag for tag, applies in tags.items() if applies]:
+            metadata["tags"] = sorted({*metadata.get("tags", []), *added})
+        for picture in [picture for picture in cell.get("attachments", {}) if picture not in unquote(cell["source"])]:
+            del cell["attachments"][picture]
+    return f"{nbformat.writes(notebook)}\n".encode()

@@ -1,0 +1,175 @@
+"""One run of `grade` as the gradebook sees it: which submissions are out of date, and storing each in turn."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from oobgrader import faults
+from oobgrader.course import Course
+from oobgrader.errors import UsageError
+from oobgrader.feedback import pages
+from oobgrader.gradebook import autograded, totals
+from oobgrader.gradebook.entries import Entries
+from oobgrader.gradebook.record import DAMAGED, Record
+from oobgrader.master.notebooks import Assignment
+from oobgrader.running.marking import Marked
+from oobgrader.submission import reading
+from oobgrader.submission.choose import Work, choose
+from oobgrader.submission.reading import Notes, UnreadableSubmission
+from oobgrader.submission.rebuild import rebuild
+from oobgrader.text import printable
+
+# isort: split
+from nbgrader import api, utils
+
+# Loaded ahead if any student mentions them, so that no cell's time goes on an import.
+_LIBRARIES = {b"pandas": "pandas", b"sympy": "sympy", b"scipy": "scipy.stats", b"sklearn": "sklearn.ensemble"}
+_IMPORT = re.compile(rb"(?:import|from) (%b)" % b"|".join(_LIBRARIES))
+
+
+@dataclass
+class Job:
+    student: str
+    record: Record
+    notes: Notes = field(default_factory=Notes)
+    works: list[Work] = field(default_factory=list)
+    receipts: dict[str, bytes] = field(default_factory=dict)
+
+
+class Ledger:
+    def __init__(self, entries: Entries, assignment: Assignment) -> None:
+        self.entries, self.course, self.assignment = entries, entries.course, assignment
+        self.name, self.settings = assignment.name, _settings_digest(self.course, assignment)
+        self.libraries: set[str] = set()
+
+    def is_stale(self, student: str) -> bool:
+        handed_in = reading.read(self.course.submitted(student, self.name), student)
+        for data in handed_in.files.values():
+            self.libraries.update(_LIBRARIES[name] for name in _IMPORT.findall(data))
+        record = self.entries.record(student)
+        fingerprint = Record(handed_in.digest, self.assignment.digest, self.settings).fingerprint
+        stamp = autograded.read_stamp(self.course.autograded(student, self.name))
+        if record is None or not record.fingerprint == fingerprint == stamp:
+            return True
+        return not record.error and self.entries.submission(student) is None
+
+    def prepare(self, student: str) -> Job:
+        handed_in = reading.read(self.course.submitted(student, self.name), student)
+        job = Job(student, Record(handed_in.digest, self.assignment.digest, self.settings))
+        job.receipts = {name: handed_in.files[name] for name in reading.RECEIPTS if name in handed_in.files}
+        may_enrol = self.course.config.Autograde.get("create_student", True)
+        try:
+            if not may_enrol and self.entries.database.get(api.Student, student) is None:
+                job.record.settings = ""  # so that it is tried again
+                raise UnreadableSubmission("this student is not in the gradebook, and Autograde.create_student is off")
+            job.works = choose(self.assignment, handed_in, self.course.directory.ignore, job.notes)
+        except UnreadableSubmission as error:
+            job.record.error = printable(str(error))[:1000]
+        except (RecursionError, MemoryError):
+            job.record.error = "its code is nested too deeply to be read"
+        return job
+
+    def store(self, job: Job, notebooks: list[Marked]) -> None:
+        """The stamp is cleared first and set last, so a run that is killed between them is repeated."""
+        folder, when = self.course.autograded(job.student, self.name), _timestamp(job)
+        files = {name: data for work in job.works for name, data in work.files.items()}
+        with _past_a_locked_file(job.student):
+            with self.entries.writing():
+                earlier = self._earlier(job.student)
+                _fill_record(job, notebooks, earlier, self.assignment.given)
+                autograded.stamp(folder, "")
+                self.entries.store(job.student, job.record, notebooks, earlier, when)
+            autograded.write(folder, notebooks, {**files, **self.assignment.given, **job.receipts})
+            autograded.stamp(folder, job.record.fingerprint)
+            pages.write(self.entries, self.assignment, job.student)
+
+    def refresh(self, student: str) -> None:
+        """The work is as it was, but manual marks, due dates and extensions may not be."""
+        with _past_a_locked_file(student):
+            pages.write(self.entries, self.assignment, student)
+
+    def _earlier(self, student: str) -> Record:
+        """What any manual marks were given for. After nbgrader, only its notebooks can say."""
+        if (record := totals.our_record(self.entries, student)) and record.error != DAMAGED:
+            return record
+        record, graded = Record(), reading.read(self.course.autograded(student, self.name), student)
+        for each in self.assignment.masters:
+            with suppress(KeyError, UnreadableSubmission):
+                notebook = rebuild(each, reading.parse(graded.files[f"{each.name}.ipynb"]))
+                record.work |= Work(notebook, graded.files).digests(self.assignment.given)
+        return record
+
+
+def require_gradebook(course: Course, name: str) -> None:
+    """Stop if work has been graded that the gradebook knows nothing of: marks by hand may have gone with it."""
+    with course.gradebook() as book:
+        known = {assignment.name for assignment in book.assignments}
+
+        def stored(assignment: str) -> set[str]:
+            entries = Entries(course, book, assignment) if assignment in known else None
+            return {*entries.students(), *entries.records()} if entries else set()
+
+        is_empty = not any(stored(assignment) for assignment in sorted(known))
+        for assignment in course.assignments() if is_empty else [name]:
+            unknown = sorted(set(course.students(assignment)) - stored(assignment))
+            if lost := [student for student in unknown if autograded.is_graded(course.autograded(student, assignment))]:
+                raise UsageError(
+                    f"the gradebook has no marks for {len(lost)} of the submissions of {assignment} that were graded "
+                    f"before, such as {lost[0]}'s. If it was lost, moved or replaced, so were the marks given by hand, "
+                    f"the roster and the due dates. Restore {course.database.database} from a backup, or give --force "
+                    "to grade without them. Nothing was graded."
+                )
+
+
+@contextmanager
+def _past_a_locked_file(student: str) -> Iterator[None]:
+    """Windows locks a file that is open in another program. That needn't hold up the rest of the class."""
+    try:
+        yield
+    except PermissionError as error:
+        logging.getLogger(__name__).warning("%s's files are not up to date. %s", student, faults.explain(error))
+
+
+def _fill_record(job: Job, notebooks: list[Marked], earlier: Record, given: dict[str, bytes]) -> None:
+    record, notes = job.record, [job.notes, *(marked.notes for marked in notebooks)]
+    record.repairs = _briefly([repair for each in notes for repair in each.repairs])
+    record.concerns = _briefly([concern for each in notes for concern in each.concerns])
+    record.work = dict(earlier.work)
+    for marked in notebooks:
+        record.work |= marked.work.digests(given)
+        record.typed_id = record.typed_id or marked.typed_id
+        for grade_id, outcome in marked.outcomes.items():
+            key = f"{marked.work.notebook.master.name}/{grade_id}"
+            record.messages[key], record.diagnoses[key] = outcome.message, outcome.diagnosis
+
+
+def _briefly(notes: list[str]) -> list[str]:
+    distinct = [printable(note)[:400] for note in dict.fromkeys(notes)]
+    return distinct if len(distinct) <= 12 else [*distinct[:10], f"and {len(distinct) - 10} more"]
+
+
+def _timestamp(job: Job) -> datetime | None:
+    text = job.receipts.get("timestamp.txt", b"")[:200].decode("utf-8-sig", errors="replace").strip()
+    try:
+        return utils.parse_utc(text) if text else None
+    except (ValueError, OverflowError):
+        job.notes.concerns.append("timestamp.txt holds no date, so lateness is unknown")
+        return None
+
+
+def _settings_digest(course: Course, assignment: Assignment) -> str:
+    """Besides the master's files: the cells as configured, the course's settings, and the package if tests use it."""
+    sources = [original.saved.source for each in assignment.masters for original in each.cells]
+    total = hashlib.sha256(repr([sources, assignment.timeout, sorted(assignment.students_files)]).encode())
+    settings, name = course.settings, assignment.name
+    chosen = [settings.answer_modules, settings.readable, settings.hand_out.get(name), settings.keep_back.get(name)]
+    if any(chosen) or assignment.ignored_stderr:
+        total.update(repr([chosen, assignment.ignored_stderr]).encode())
+    if any(course.library.name in source for source in sources):
+        for path in sorted(course.library.folder.rglob("*.py")):
+            total.update(path.read_bytes())
+    return total.hexdigest()

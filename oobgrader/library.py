@@ -1,0 +1,25 @@
+"""The Python package that a course's notebooks may import. The grader is told of it, and never imports it by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from oobgrader.files import contents
+
+GRADER = Path(__file__).resolve().parent
+
+
+@dataclass(frozen=True)
+class Library:
+    folder: Path
+    answer_modules: tuple[str, ...]  # graded code may not import these
+    may_hand_out: Callable[[str], bool]  # asked of a file of either package, such as "oobgrader/scoring.py"
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def files(self) -> dict[str, Path]:
+        """Its own and the grader's, by their names in a zip."""
+        found = ((package, contents(package)) for package in (self.folder, GRADER))
+        return {f"{package.name}/{name}": path for package, files in found for name, path in files.items()}

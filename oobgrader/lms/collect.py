@@ -1,0 +1,255 @@
+"""From a download of the whole class to submitted/."""
+
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from dataclasses import replace as changed
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+
+from oobgrader.course import Course
+from oobgrader.errors import UsageError
+from oobgrader.lms import download, lms, roster, table
+from oobgrader.lms.attempts import LATE_FILE, TIME_FILE, Attempt, History, digest
+from oobgrader.lms.lms import FEEDBACK_ENDINGS, Upload
+from oobgrader.lms.matching import match
+from oobgrader.lms.people import Person, Work, grouped, is_id, split_name, squashed
+from oobgrader.lms.records import DamagedRecord
+from oobgrader.lms.sheets.moodle import Worksheet
+
+MAX_NAME_BYTES, MAX_PATH = 240, 600
+RECEIPT = "blackboard-receipt.txt"
+
+
+@dataclass
+class Collected:
+    system: str
+    students: dict[str, str] = field(default_factory=dict)  # id: name
+    changed: list[str] = field(default_factory=list)
+    late: list[str] = field(default_factory=list)
+    timed: bool = False
+    notes: list[str] = field(default_factory=list)
+    unplaced: list[str] = field(default_factory=list)  # files that name no student
+    refused: dict[str, str] = field(default_factory=dict)  # file: why
+    outranked: bool = False  # for somebody, another download's attempt still counts
+    unmatched: str = ""  # an id on the roster, if none of the download's is there
+
+
+def collect(
+    course: Course,
+    name: str,
+    path: Path,
+    zone: tzinfo | None = None,
+    title: str | None = None,
+    replace: bool = False,
+    worksheet: Path | None = None,
+) -> Collected:
+    """Place each student's last attempt. Times are read in `zone`, by default this computer's.
+
+    With `replace`, this download's attempts count even where another download's seem later.
+    Moodle's `worksheet` gives the times, groups and roster that its download lacks.
+    """
+    with course.lock(), download.entries(path) as entries:
+        safe = [entry for entry in entries if not entry.leaves_folder]
+        system, uploads = lms.recognise(safe, title, name)
+        report = Collected(system)
+        report.refused = {entry.name: "it leads outside the download" for entry in entries if entry.leaves_folder}
+        if not uploads:
+            seen = f"It holds {len(entries)} files, such as {entries[0].name!r}." if entries else "It is empty."
+            raise UsageError(
+                f"Nothing in {path} is named as Canvas, Moodle, Blackboard or Brightspace name a submission. {seen}"
+                + (f" Refused, for leading outside the download: {[*report.refused]}." if report.refused else "")
+            )
+        _refuse_the_wrong_download(course, name, uploads, path)
+        enrolled = roster.enrolled(course, name)
+        listed: list[Person] = []
+        if worksheet:
+            uploads, listed = _with_times(uploads, worksheet, report)
+        report.timed = any(upload.time for upload in uploads)
+        placed = {upload.entry.name for upload in uploads}
+        report.unplaced = [entry.name for entry in safe if entry.name not in placed]
+
+        by_student = grouped(uploads, lambda upload: upload.student)
+        for student, own in sorted(by_student.items()):
+            if why := _clash(course, name, student, own, system):
+                report.refused |= {upload.entry.name: why for upload in own}
+                continue
+            try:
+                _place(course, name, student, own, zone, replace, report)
+            except OSError as error:
+                raise UsageError(
+                    f"Can't store the work of {student} in {course.submitted(student, name)}: {error.strerror}. "
+                    "Nothing was lost. Put that right, and collect again."
+                ) from error
+        if replace:
+            report.notes += [
+                f"{student}: not in this download, so what is in {course.submitted(student, name)} still counts"
+                for student in course.students(name)
+                if student not in by_student
+            ]
+        works = [Work(student, called, system) for student, called in report.students.items()]
+        if works and not listed and not roster.has_any_of(list(enrolled.values()), works):
+            report.unmatched = min(enrolled.keys() - set(course.students(name)), default="")
+        _enrol(course, name, works, listed)
+    return report
+
+
+def _enrol(course: Course, name: str, works: list[Work], listed: list[Person]) -> None:
+    """Formgrader shows work under its id's name, and in Moodle that id may have been another's until now."""
+    if listed:
+        roster.remember(course, listed, name)
+    people = [Person(work.id, *split_name(work.name), one_off=work.one_off) for work in works]
+    is_one_off = any(work.one_off for work in works)
+    roster.enrol(course, listed + people, name if is_one_off else None, rename=is_one_off)
+
+
+def _with_times(uploads: list[Upload], path: Path, report: Collected) -> tuple[list[Upload], list[Person]]:
+    """The uploads with the worksheet's times and late flags, and the worksheet's students."""
+    if report.system != "Moodle":
+        raise UsageError(f"--sheet is for Moodle, and this download is {report.system}'s. Nothing was collected.")
+    works = list({upload.student: Work(upload.student, upload.name, "Moodle") for upload in uploads}.values())
+    sheet = Worksheet.find(table.read(path), works)
+    if sheet is None:
+        raise UsageError(f"{path} is not Moodle's grading worksheet. Nothing was collected.")
+    people = [line.person for line in sheet.lines]
+    matching = match(people, works)
+    if not matching.works:
+        raise UsageError(f"Nobody in the download is in {path}. Is it another assignment's? Nothing was collected.")
+    lines = {matching.works[line.person.id].id: line for line in sheet.lines if line.person.id in matching.works}
+    times = {student: sheet.submitted_at(line) for student, line in lines.items()}
+    for work in works:
+        if not times.get(work.id):
+            report.notes.append(f"{work}: the worksheet gives no time for this work")
+        elif until := sheet.extension(lines[work.id]):
+            report.notes.append(
+                f"{work}: Moodle gave an extension until {until:%Y-%m-%d %H:%M}. "
+                "If the course has a late penalty, give it in the gradebook too"
+            )
+    late = {student for student, line in lines.items() if sheet.is_late(line)}
+    return [changed(it, time=times.get(it.student), late=it.student in late) for it in uploads], people
+
+
+def _refuse_the_wrong_download(course: Course, name: str, uploads: list[Upload], path: Path) -> None:
+    """Collecting the wrong download would put it in the place of the right one."""
+    if all(upload.file.endswith(FEEDBACK_ENDINGS) for upload in uploads):  # they are named as submissions are
+        raise UsageError(f"{path} holds feedback pages, not the students' work. Nothing was collected.")
+    handed_in = Counter(Path(upload.file).name.casefold() for upload in uploads if upload.file.endswith(".ipynb"))
+    fits = {
+        other: sum(handed_in[master.name.casefold()] for master in course.source(other).glob("*.ipynb"))
+        for other in course.assignments()
+    }
+    best = max(fits, key=fits.__getitem__)
+    if not fits[name] and fits[best] > max(1, handed_in.total() / 2):
+        raise UsageError(f"The notebooks in {path} are those of {best}, not {name}. Nothing was collected.")
+
+
+def _clash(course: Course, name: str, student: str, uploads: list[Upload], system: str) -> str | None:
+    """Why these files can't safely go in this student's folder, if they can't."""
+    if not is_id(student):
+        return f"{student!r} can't be a folder's name"
+    people = {squashed(upload.name) for upload in uploads}
+    if len(people) > 1:
+        return f"the id {student} comes with more than one name"
+    times = {upload.time or upload.unread_time for upload in uploads}
+    if len(times) > 1 and (unread := max(upload.unread_time for upload in uploads)):
+        return f"can't tell which attempt is the last, since '{unread}' can't be read. Download it in English"
+    try:
+        history = History.load(course, name, student)
+    except DamagedRecord as error:
+        return str(error)
+    if history.system not in ("", system):
+        return f"the id {student} was already collected from {history.system}"
+    if history.folder.exists() and student not in (folder.name for folder in history.folder.parent.iterdir()):
+        return f"this disk can't tell {student} from another id that differs only in letter case"
+    return None
+
+
+def _place(
+    course: Course,
+    name: str,
+    student: str,
+    uploads: list[Upload],
+    zone: tzinfo | None,
+    replace: bool,
+    report: Collected,
+) -> None:
+    history = History.load(course, name, student)
+    history.system = report.system
+    first, earlier_name = uploads[0], history.attempts[-1].name if history.attempts else ""
+    submitted = course.submitted(student, name)
+    if submitted.exists() and not history.attempts:
+        report.notes.append(f"{student}: work that was already in its folder is set aside in {history.folder}")
+    if earlier_name and first.name and squashed(earlier_name) != squashed(first.name):
+        report.notes.append(f"{student}: this id was {earlier_name}'s in another download, and is {first.name}'s here")
+    if first.unread_time:
+        report.notes.append(f"{student}: can't be sure what date '{first.unread_time}' is, so the work has no time")
+    by_time = grouped(uploads, lambda upload: upload.time)
+
+    has_changed = False
+    times = sorted(by_time, key=lambda time: time or datetime.min)
+    for time in times:
+        files = _files(by_time[time], report)
+        attempt = _attempt(by_time[time], files, zone)
+        is_damaged = any(upload.entry.name in report.refused for upload in by_time[time])
+        if replace and time == times[-1] and not is_damaged:
+            history.forget_from(attempt)
+        if not (is_damaged and any(known.order >= attempt.order for known in history.attempts)):
+            has_changed |= history.add(attempt, files, submitted)
+
+    report.students[student] = history.attempts[-1].name or first.name
+    if has_changed:
+        report.changed.append(student)
+    if history.attempts[-1].late:
+        report.late.append(student)
+    if history.attempts[-1].digest != attempt.digest:
+        report.outranked = True
+        report.notes.append(f"{student}: an attempt from another download still counts")
+    if not _has_work(submitted) and _has_work(history.folder):
+        report.notes.append(f"{student}: the last attempt has no notebook, but one in {history.folder} has")
+
+
+def _has_work(folder: Path) -> bool:
+    return any(path.suffix.lower() in (".ipynb", ".zip") for path in folder.rglob("*"))
+
+
+def _files(uploads: list[Upload], report: Collected) -> dict[str, bytes]:
+    """An attempt's files, under names that any disk can hold side by side."""
+    files: dict[str, bytes] = {}
+    taken = {TIME_FILE, LATE_FILE}  # a student's own file must not set the time
+    folders: set[str] = set()
+    for upload in uploads:
+        parts = [re.sub(r'[\x00-\x1f<>:"|?*]|[. ]$|^$', "_", part) for part in (upload.file or RECEIPT).split("/")]
+        try:
+            if len(upload.file) > MAX_PATH or max(len(os.fsencode(part)) for part in parts) > MAX_NAME_BYTES:
+                raise download.UnreadableDownload("its name is too long")
+            content = upload.entry.read()
+        except download.UnreadableDownload as why:
+            report.refused[upload.entry.name] = str(why)
+            continue
+        top, number = parts[0], len(files)
+        while (key := "/".join(parts).casefold()) in taken or key in folders or taken & _parents(key):
+            number += 1
+            parts[0] = f"{number}-{top}"
+        taken.add(key)
+        folders |= _parents(key)
+        files["/".join(parts)] = content
+    return files
+
+
+def _parents(path: str) -> set[str]:
+    return {path[: slash.start()] for slash in re.finditer("/", path)}
+
+
+def _attempt(uploads: list[Upload], files: dict[str, bytes], zone: tzinfo | None) -> Attempt:
+    # Canvas returns feedback under the name of the upload whose label it bears, so take a notebook's if there is one.
+    first = min(uploads, key=lambda upload: [Path(upload.file).suffix.lower() != kind for kind in lms.FEEDBACK_KINDS])
+    if first.time and not first.one_off:
+        order = first.time.isoformat()
+    elif serial := max(upload.serial for upload in uploads):
+        order = f"upload {serial:020}"
+    else:  # Moodle gives only the latest attempt, so the later download has the later one
+        order = "packed " + "".join(f"{part:04}" for part in max(upload.entry.modified for upload in uploads))
+    time = f"{first.time.replace(tzinfo=zone).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if first.time else ""
+    is_late = any(upload.late for upload in uploads)
+    return Attempt(order, digest(files), time, is_late, first.label, first.file, first.name)

@@ -1,0 +1,206 @@
+"""What the marking page asks for. Each request opens the gradebook afresh, since others may be writing to it."""
+
+import hashlib
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from oobgrader import faults
+from oobgrader.course import Course
+from oobgrader.errors import UsageError
+from oobgrader.feedback import contents, pages, render, report
+from oobgrader.gradebook import autograded, totals
+from oobgrader.gradebook.entries import Entries
+from oobgrader.gradebook.totals import CellResult, StudentResult
+from oobgrader.lms import marks, roster
+from oobgrader.marking import by_hand, evidence, reviews
+from oobgrader.marking import rubric as rubrics
+from oobgrader.marking.by_hand import Choice
+from oobgrader.marking.evidence import StudentWork
+from oobgrader.master.notebooks import load_assignment
+from oobgrader.running.marking import LEFT_TO_MARK
+
+Reply = dict[str, object]
+TEMPLATES = render.templates("oobgrader.marking")
+
+
+class Desk:
+    def __init__(self, course: Course, name: str) -> None:
+        marks.to_return(course, name)  # which names the step that was skipped, if there are no marks yet
+        self.course, self.name = course, name
+        self.id = hashlib.sha256(bytes(course.root / name)).hexdigest()[:16]
+        self.assignment = load_assignment(course, name)
+        with self._entries() as entries:
+            rubrics.from_file(entries)
+        self.upkeep_fault = ""
+        self._changed: set[str] = set()  # whose feedback pages are behind the gradebook
+        self._upkeep = threading.Lock()
+
+    @contextmanager
+    def _entries(self) -> Iterator[Entries]:
+        with self.course.gradebook() as book:
+            yield Entries(self.course, book, self.name)
+
+    def overview(self) -> Reply:
+        """The questions that a person marks, and every student, in an order that gives no name away."""
+        self.assignment = load_assignment(self.course, self.name)
+        results, names = marks.read(self.course, self.name), roster.names(self.course, self.name)
+        for work, people in marks.members(self.course, self.name, results).items():  # so that a search finds them
+            names[work] = f"{names.get(work, '')} ({', '.join(map(str, people))})".strip()
+        unscored = {cell.key for result in results for cell in result.cells if cell.automatic is None}
+        questions = [
+            {"key": key, "title": self._title(key)}
+            for master in self.assignment.masters
+            for cell in master.cells
+            if (key := f"{master.name}/{cell.grade_id}") in unscored
+            or (cell.points is not None and cell.role != "test")
+        ]
+        students = [{**self._standing(result), "name": names.get(result.student_id, "")} for result in results]
+        return {"questions": questions, "students": sorted(students, key=lambda student: str(student["handle"]))}
+
+    def _title(self, key: str) -> str:
+        notebook, _, grade_id = key.partition("/")
+        known = {master.name: contents.cell_titles(master) for master in self.assignment.masters}
+        title = known.get(notebook, {}).get(grade_id, grade_id)
+        return f"{notebook}: {title}" if len(known) > 1 else title
+
+    def _standing(self, result: StudentResult) -> Reply:
+        return {
+            "id": result.student_id,
+            "handle": hashlib.sha256(f"{self.name} {result.student_id}".encode(errors="replace")).hexdigest()[:12],
+            "status": result.status,
+            "score": result.score,
+            "outOf": result.max_score,
+            "penalty": result.late_penalty,
+            "reasons": result.reasons,
+            "accepted": result.accepted,
+            "needsGrading": result.needs_grading,
+            "left": [cell.key for cell in result.cells if _is_left(cell)],
+        }
+
+    def question(self, key: str) -> Reply:
+        notebook, _, grade_id = key.partition("/")
+        masters = [master for master in self.assignment.masters if master.name == notebook]
+        if not any(cell.grade_id == grade_id for master in masters for cell in master.cells):
+            raise UsageError("The master no longer has this question. Reload the page.")
+        asking, model = evidence.question(masters[0], grade_id)
+        html = _fragment("question", self.course.source(self.name), asking=asking, model=model)
+        with self._entries() as entries:
+            return {"html": html, "rubric": asdict(rubrics.load(entries, key)), "uses": by_hand.uses(entries, key)}
+
+    def answer(self, student: str, key: str) -> Reply:
+        with self._entries() as entries:
+            mark = by_hand.read(entries, student, key)  # first, so that a mark is never newer than the work shown
+            work = self._work(entries, student)
+            rubric, record = rubrics.load(entries, key), totals.our_record(entries, student)
+        opening = key.partition("/")[2] + LEFT_TO_MARK
+        why = [concern for concern in record.concerns if concern.startswith(opening)] if record else []
+        html = _fragment("answer", work.graded, work=work, key=key, why=why)
+        return {"html": html, "marks": [asdict(mark)], "rubric": asdict(rubric)}
+
+    def notebook(self, student: str) -> Reply:
+        with self._entries() as entries:
+            work = self._work(entries, student)
+        return {"html": _fragment("notebooks", work.graded, work=work)}
+
+    def submission(self, student: str) -> Reply:
+        with self._entries() as entries:
+            result = self._result(entries, student)
+            hand_marks = [asdict(by_hand.read(entries, student, cell.key)) for cell in result.cells]
+            work = self._work(entries, student)
+            ticked = {cell.key: asdict(rubrics.load(entries, cell.key)) for cell in result.cells}
+        reasons = [work.about(reason) for reason in (*result.reasons, *result.accepted)]
+        return {
+            "html": _fragment("submission", work.graded, work=work, result=result, reasons=reasons),
+            "marks": hand_marks,
+            "titles": {cell.key: self._title(cell.key) for cell in result.cells},
+            "rubrics": ticked,
+            "concerned": [shown.key for about in reasons for shown in about.cells],
+            "standing": self._standing(result),
+            "work": result.work,
+        }
+
+    def download(self, student: str, name: str) -> bytes:
+        with self._entries() as entries:
+            self._result(entries, student)
+        return StudentWork(self.course, self.assignment, student).download(name)
+
+    def rubric_file(self) -> bytes:
+        with self._entries() as entries:
+            return rubrics.as_file({key: rubrics.load(entries, key) for key in entries.cells}).encode(errors="replace")
+
+    def _result(self, entries: Entries, student: str) -> StudentResult:
+        if not (results := totals.derive(entries, [student])):
+            raise UsageError("This student is no longer in the class.")
+        return results[0]
+
+    def _work(self, entries: Entries, student: str) -> StudentWork:
+        if student not in entries.enrolled() and student not in self.course.students(self.name):
+            raise UsageError("This student is no longer in the class.")
+        folder = self.course.autograded(student, self.name)
+        stamp = autograded.read_stamp(folder)
+        work = StudentWork(self.course, self.assignment, student)
+        if stamp == "" or stamp != autograded.read_stamp(folder):
+            raise UsageError(f"This work is being graded. If it isn't, run `oobtools grade {self.name}`.")
+        return work
+
+    def save_mark(self, student: str, key: str, choice: Choice, seen: Choice, seen_work: str) -> Reply:
+        with self._entries() as entries:
+            by_hand.save(entries, student, key, choice, seen, seen_work)
+            self._changed.add(student)
+            return {
+                "mark": asdict(by_hand.read(entries, student, key)),
+                "rubric": asdict(rubrics.load(entries, key)),
+                "standing": self._standing(self._result(entries, student)),
+            }
+
+    def save_rubric(self, key: str, described: object, seen: object) -> Reply:
+        with self._entries() as entries:
+            if key not in entries.cells:
+                raise UsageError("The gradebook no longer has this question. Reload the page.")
+            self._changed.update(by_hand.change_rubric(entries, key, rubrics.parse(described), rubrics.parse(seen)))
+        return self.question(key)
+
+    def accept(self, student: str, work: str, reasons: list[str]) -> Reply:
+        with self._entries() as entries:
+            reviews.accept_as_seen(entries, student, work, reasons)
+        self._changed.add(student)
+        return self.submission(student)
+
+    def reopen(self, student: str) -> Reply:
+        with self._entries() as entries:
+            reviews.reopen(entries, self._result(entries, student).student_id)
+        self._changed.add(student)
+        return self.submission(student)
+
+    def keep_up(self) -> None:
+        """Bring the feedback pages and the class report up to the gradebook. What fails is tried again next time."""
+        with self._upkeep:
+            if not (students := set(self._changed)):
+                return
+            self._changed.difference_update(students)
+            try:
+                report.write(self.course, self.name, marks.read(self.course, self.name))
+                self.assignment = load_assignment(self.course, self.name)  # it says what is hidden from students
+                with self._entries() as entries:
+                    for student in sorted(students):
+                        pages.write(entries, self.assignment, student)
+                self.upkeep_fault = ""
+            except Exception as error:
+                if (fault := faults.explain(error)) is None:
+                    raise
+                self._changed.update(students)
+                self.upkeep_fault = f"The marks are saved, but the feedback pages or the report are behind. {fault}"
+
+
+def _is_left(cell: CellResult) -> bool:
+    return cell.score is None or cell.is_outdated
+
+
+def _fragment(macro: str, folder: Path, **values: object) -> str:
+    """A part of the page. Pictures that its cells name are looked for in `folder`."""
+    helpers = {"source": partial(render.source, folder=folder), "printed": render.printed}
+    return str(getattr(TEMPLATES.get_template("work.html").make_module(helpers), macro)(**values))

@@ -1,0 +1,126 @@
+"""What a cell's source defines, uses and imports, found without running it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+
+from oobgrader import limits
+
+_IMPORT_LINE = re.compile(r"^[ \t]*((?:import|from) (?:[^(\n]*\([^)]*\)|.*))", re.MULTILINE)
+_MAGIC = re.compile(r"^([ \t]*)(?:[%?]|!(?!=)).*", re.MULTILINE)
+_DEFINITION = re.compile(r"^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))", re.MULTILINE)
+_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+@lru_cache(maxsize=512)
+def parse(source: str) -> list[ast.stmt] | None:
+    """The top-level statements, with `pass` for IPython's own lines. None if it isn't Python."""
+    for text in (source, _MAGIC.sub(r"\1pass", source.replace("%time ", ""))):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(text).body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+    return None
+
+
+def bound_by(node: ast.AST) -> set[str]:
+    """The global names that a statement binds, deletes or assigns into."""
+    return set(_bound(node))
+
+
+def _bound(statement: ast.AST) -> Iterator[str]:
+    waiting = [statement]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, DEFINITIONS):
+            yield node.name
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(getattr(node, "ctx", None), ast.Store | ast.Del) and not hasattr(node, "elts"):
+            while isinstance(node, ast.Attribute | ast.Subscript | ast.Starred):
+                node = node.value
+            if isinstance(node, ast.Name):
+                yield node.id
+        elif not isinstance(node, _SCOPES):
+            waiting.extend(ast.iter_child_nodes(node))
+
+
+def bound(source: str) -> frozenset[str]:
+    return _survey(source)[0]
+
+
+def defined(source: str) -> frozenset[str]:
+    """The names that a cell gives a value of its own making, even if it has a syntax error."""
+    return _survey(source)[1]
+
+
+@lru_cache(maxsize=2 * limits.NOTEBOOK_CELLS)  # so that even the longest notebook is parsed once
+def _survey(source: str) -> tuple[frozenset[str], frozenset[str]]:
+    statements = parse(source)
+    if statements is None:
+        return frozenset(), frozenset(function or variable for function, variable in _DEFINITION.findall(source))
+    made = frozenset(name for node in statements if not isinstance(node, IMPORTS) for name in _bound(node))
+    return made.union(*(_bound(node) for node in statements if isinstance(node, IMPORTS))), made
+
+
+@lru_cache(maxsize=512)
+def used(source: str) -> frozenset[str]:
+    """The names that a cell reads, and binds in none of its scopes."""
+    nodes = [node for statement in parse(source) or () for node in ast.walk(statement)]
+    variables = [node for node in nodes if isinstance(node, ast.Name)]
+    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    own |= {node.name for node in nodes if isinstance(node, (ast.ExceptHandler, *DEFINITIONS)) and node.name}
+    own |= {node.id for node in variables if not isinstance(node.ctx, ast.Load)}
+    return frozenset(node.id for node in variables) - own - bound(source)
+
+
+def used_at_once(source: str) -> frozenset[str]:
+    """Those that it reads as it runs, rather than when one of its functions is called."""
+    statements = [node for node in parse(source) or () if not isinstance(node, DEFINITIONS)]
+    return used(source) & {node.id for it in statements for node in ast.walk(it) if isinstance(node, ast.Name)}
+
+
+def words(source: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", source))
+
+
+def only(source: str, kinds: tuple[type, ...], known: frozenset[str] = frozenset()) -> str:
+    """The top-level statements of these kinds that bind something not yet `known`."""
+    wanted = [node for node in parse(source) or () if isinstance(node, kinds) and bound_by(node) - known]
+    return "\n".join(map(ast.unparse, wanted))
+
+
+def without_last_figure(source: str, used_later: set[str]) -> str:
+    """A cell less any closing statements that only draw, if nothing later so much as mentions drawing."""
+    for statement in reversed(parse(source) or []):
+        calls = [ast.unparse(node.func) for node in ast.walk(statement) if isinstance(node, ast.Call)]
+        draws = calls and all(re.match(r"(plt|fig|ax|axes)\b", call) for call in calls)
+        if not (draws and statement.col_offset == 0 and isinstance(statement, ast.Expr | ast.Assign)):
+            break
+        if used_later & {"plt", "matplotlib", "fig", "ax", "axes", *_bound(statement)}:
+            break
+        source = "\n".join(source.split("\n")[: statement.lineno - 1])
+    return source
+
+
+def imported(source: str) -> set[str]:
+    """The modules that a cell may import. `from a import b` gives both `a` and `a.b`."""
+    statements = parse(source)
+    if statements is None:  # a stub, such as `total = # your code`, may leave a cell unfit to parse
+        statements = [node for line in _IMPORT_LINE.findall(source) for node in parse(line) or ()]
+    return set().union(*map(imported_by, statements))
+
+
+def imported_by(statement: ast.stmt) -> set[str]:
+    modules = set()
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Import):
+            modules |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            modules |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+    return modules

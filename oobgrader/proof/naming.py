@@ -1,0 +1,72 @@
+"""Which files the student version names, though no code of the model answers opens them."""
+
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from oobgrader import names
+from oobgrader.master.notebooks import Assignment
+
+
+def named_files(assignment: Assignment, candidates: Collection[str], used: Collection[str]) -> set[str]:
+    """Those of `candidates` that are imported, or named by a whole path, in text that students get.
+
+    `used` are the files that the visible notebook opens.
+    """
+    cells = [cell for master in assignment.masters for cell in master.cells]
+    prose = _plain("\n".join(cell.released for cell in cells if cell.kind != "code"))
+    code = [cell.released for cell in cells if cell.kind == "code"]
+    # "train.csv" is no mention of a file at the top if the notebook uses data/train.csv.
+    endings = {"/".join(name.split("/")[cut:]) for name in used for cut in range(1, name.count("/") + 1)}
+    waiting, named = set(candidates) - endings, set[str]()
+    hidden_code = _plain("\n".join(cell.model for cell in cells if cell.has_hidden_code))
+    # A folder that the notebook reads from is named for that reason, and not to hand out all that is in it.
+    spoken_for = {folder for name in used for folder in _folders(name)}
+    folders = {folder for name in waiting for folder in _folders(name)} - spoken_for
+    folders = {folder for folder in folders if _names_folder(prose, folder)}
+    found = {name for name in waiting if folders.intersection(_folders(name)) and not names_path(hidden_code, name)}
+    found |= {*used, *(waiting & {"requirements.txt"})}
+    text = prose
+    while True:
+        named |= found & waiting
+        waiting -= found
+        code += [assignment.files[name].decode(errors="replace") for name in found if name.endswith(".py")]
+        text += _plain("\n".join(["", *code]))
+        modules = set().union(*map(names.imported, code))
+        found, code = {name for name in waiting if names_path(text, name) or _is_imported(name, modules)}, []
+        if not found:
+            return named
+
+
+def names_path(text: str, path: str) -> bool:
+    if path not in text:
+        return False
+    if path.isalpha():  # a file called `answers` isn't named by the word
+        return bool(re.search(rf"""[`'"(]{re.escape(path)}[`'")]""", text))
+    return bool(re.search(rf"(?<![\w./-])(\./)?{re.escape(path)}(?![\w/-]|\.\w)", text))
+
+
+def module_name(path: str) -> str:
+    """The module that a file beside the notebook is, or nothing."""
+    is_module = path.endswith(".py")
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") if is_module else ""
+
+
+def _plain(text: str) -> str:
+    """With paths spelt as the files' names are, whether they stood in a link or in a Windows path."""
+    return re.sub(r"\\+", "/", unquote(text))
+
+
+def _folders(path: str) -> list[str]:
+    return [f"{folder}/" for folder in PurePosixPath(path).parents[:-1]]
+
+
+def _names_folder(prose: str, folder: str) -> bool:
+    """Only prose can name a whole folder. In code, `"data/" + name` is how one file's path is put together."""
+    return bool(re.search(rf"(?<![\w./-])(\./)?{re.escape(folder)}(?![\w{{<*-]|\.\w)", prose))
+
+
+def _is_imported(path: str, modules: set[str]) -> bool:
+    module = module_name(path)
+    return bool(module) and any(it == module or it.startswith(f"{module}.") for it in modules)

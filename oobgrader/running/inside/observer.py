@@ -1,0 +1,34 @@
+"""Watch which files the model answers open, and which modules they import."""
+
+import os
+import sys
+from pathlib import Path
+
+from oobgrader.running.inside.messages import OpenedFile, Report, Setup
+
+
+class Observer:
+    def __init__(self, setup: Setup) -> None:
+        self.students_folder = Path(setup.students_folder)
+        self.folders = [self.students_folder, Path(setup.folder), Path(setup.import_folder)]
+        self.opened: dict[OpenedFile, None] = {}  # in order
+        self.known_modules = set(sys.modules) if setup.is_model else set()
+        if setup.is_model:
+            sys.addaudithook(self._hear)
+
+    def report(self) -> Report:
+        opened, self.opened = list(self.opened), {}
+        imported = [name for name in list(sys.modules) if name not in self.known_modules]
+        self.known_modules.update(imported)
+        return Report(opened=opened, imported=imported)
+
+    def _hear(self, event: str, arguments: tuple[object, ...]) -> None:
+        if event not in ("open", "sqlite3.connect"):
+            return
+        file, flags = arguments[0], arguments[2] if event == "open" else os.O_RDWR
+        if not isinstance(file, str | bytes | os.PathLike) or not isinstance(flags, int):
+            return
+        path = Path(os.path.realpath(os.fsdecode(file)))
+        for folder in filter(path.is_relative_to, self.folders):
+            name = path.relative_to(folder).as_posix()
+            self.opened[OpenedFile(name, folder == self.students_folder, bool(flags & os.O_TRUNC))] = None

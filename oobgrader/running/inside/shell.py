@@ -1,0 +1,156 @@
+"""Run a cell as Jupyter would, but a statement at a time, so that one statement can be left out."""
+
+import ast
+import asyncio
+import inspect
+import linecache
+import re
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.text import SList
+from traitlets.config import Config
+
+from oobgrader.running.inside.capture import FORMATS, Capture, Stream, StreamName
+from oobgrader.running.inside.messages import Code
+from oobgrader.scoring import Authors
+
+_AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+_DRAWING = "drawing"  # the position of the work that follows a cell's last statement
+# Skipping one of these can't cost marks unnoticed: it only prints, or installs what an import will then miss.
+_CHANGES_NOTHING = re.compile(r"\s*(.*\b(pip3?|conda|mamba)\b.* install .*|(ls|dir|pwd|cat|head|tail)\b[^;&|>]*)")
+
+
+class LeftOut(BaseException):
+    """Stands in for a statement that hung, or ended the process, on an earlier attempt."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    value: object  # of the last statement
+    error: BaseException | None  # the first
+
+
+def file_name(cell: int) -> str:
+    return f"<cell {cell}>"
+
+
+class _Publisher(DisplayPublisher):
+    def publish(self, data: Mapping[str, object], *arguments: object, **options: object) -> None:
+        self.shell.captured.show(data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        self.shell.captured.clear()
+
+
+class Shell(InteractiveShell):
+    captured = Capture()
+    authors = Authors()
+    is_quoting = False  # what is being written is the student's, from the other process
+
+    @classmethod
+    def start(cls, folder: str) -> "Shell":
+        config = Config({"HistoryManager": {"enabled": False}})
+        return cls.instance(config=config, ipython_dir=folder, display_pub_class=_Publisher)
+
+    def capture(self, draw: bool) -> Capture:
+        """Collect output. Drawing is most of a figure's cost, so it is done only if it will be seen."""
+        self.captured = Capture()
+        sys.stdout, sys.stderr = Stream("stdout", self._write), Stream("stderr", self._write)
+        for kind, formatter in self.display_formatter.formatters.items():  # type: ignore[union-attr]
+            formatter.enabled = draw and kind in FORMATS
+        return self.captured
+
+    def _write(self, stream: StreamName, text: str) -> None:
+        self.captured.write(stream, text)
+        if stream == "stderr" and not self.is_quoting and self.authors.is_test_speaking():
+            self.captured.complain(text)
+
+    def execute(
+        self,
+        code: Code,
+        announce: Callable[[str], None],
+        may_go_on: Callable[[BaseException], bool],
+        after_each: Callable[[ast.stmt], None] = lambda statement: None,
+    ) -> Execution:
+        """Once `may_go_on` accepts an error, no error ends the cell."""
+        name, value, first_error = file_name(code.cell), None, None
+        try:
+            source = self.transform_cell(code.source)
+            linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+            statements = ast.parse(source, name).body
+        except Exception as error:
+            self.captured.fail(error)
+            return Execution(None, error)
+        has_value = not source.rstrip().endswith(";")
+        for statement in statements:
+            position = f"{statement.lineno}:{statement.col_offset}"
+            try:
+                if reason := code.left_out.get(position):
+                    raise LeftOut(f"the statement on line {statement.lineno} {reason}")
+                announce(position)
+                value = self._evaluate(statement, name)
+                if value is not None and has_value and statement is statements[-1]:
+                    self.captured.show(self.display_formatter.format(value)[0])  # type: ignore[union-attr]
+                after_each(statement)
+            except BaseException as error:
+                value, goes_on = None, may_go_on(error) or first_error is not None
+                first_error = first_error or error
+                self.captured.fail(error)
+                if not goes_on:
+                    break
+        self._draw_figures(code, announce)
+        return Execution(value if has_value else None, first_error or self.captured.swallowed_error)
+
+    def _evaluate(self, statement: ast.stmt, name: str) -> object:
+        if isinstance(statement, ast.Expr):
+            code = compile(ast.Expression(statement.value), name, "eval", _AWAIT | self.compile.flags)
+        else:
+            with self.compile.extra_flags(_AWAIT):  # this compiler remembers `from __future__` imports
+                code = self.compile(ast.Module([statement], []), name, "exec")
+        value = eval(code, self.user_ns)
+        return asyncio.run(value) if code.co_flags & inspect.CO_COROUTINE else value
+
+    def _draw_figures(self, code: Code, announce: Callable[[str], None]) -> None:
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        if pyplot is None or not pyplot.get_fignums():
+            return
+        announce(_DRAWING)
+        if _DRAWING not in code.left_out:
+            self.events.trigger("post_execute")
+        pyplot.close("all")
+
+    # Magics such as %%capture, %%time and %run show an error through these, rather than raising it.
+
+    def showtraceback(self, *arguments: object, **options: object) -> None:
+        self.show_usage_error(sys.exception() or RuntimeError("the magic failed"))
+
+    showsyntaxerror = showtraceback
+
+    def show_usage_error(self, exc: BaseException) -> None:
+        self.captured.fail(exc)
+        self.captured.swallowed_error = self.captured.swallowed_error or exc
+
+    def system(self, command: str) -> None:
+        print("[shell commands are not run during grading]")
+        if not _CHANGES_NOTHING.fullmatch(command) and not self.authors.is_test_speaking():
+            self.captured.lacked_access = True
+
+    def getoutput(self, command: str, *arguments: object, **options: object) -> SList:  # type: ignore[override]
+        if self.authors.is_test_speaking():  # an empty output could pass for a good one
+            raise PermissionError("shell commands are not run during grading")
+        self.system(command)
+        self.captured.lacked_access = True
+        return SList()
+
+    def ask_exit(self) -> None:
+        raise SystemExit
+
+    def enable_gui(self, gui: object = None) -> None:
+        pass
+
+    def enable_matplotlib(self, gui: object = None) -> object:
+        return super().enable_matplotlib("inline")
