@@ -5,7 +5,8 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
-from pathlib import Path
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
@@ -116,6 +117,12 @@ class Course:
     def excludes(self, student: str) -> bool:
         return student in self.directory.student_id_exclude.split(",")
 
+    def hands_out(self, name: str, file: str) -> bool:
+        return _is_listed(file, self.settings.hand_out.get(name, []))
+
+    def keeps_back(self, name: str, file: str) -> bool:
+        return _is_listed(file, self.settings.keep_back.get(name, []))
+
     def private_paths(self) -> list[Path]:
         """Everything of the course's that students' code must not read, wherever it is kept."""
         steps = ("source", "submitted", "autograded", "feedback", "solution")
@@ -175,6 +182,12 @@ def _own_settings(config: Config) -> Oobtools:
         return Oobtools(config=config)
     except TraitError as error:
         raise UsageError(f"{CONFIG} has a setting of the wrong kind. {error}") from error
+
+
+def _is_listed(file: str, patterns: list[str]) -> bool:
+    """A pattern may name the file, or a folder that it is in."""
+    paths = [file, *map(str, PurePosixPath(file).parents[:-1])]
+    return any(fnmatchcase(path, pattern.rstrip("/")) for path in paths for pattern in patterns)
 
 
 def _wildcard(template: Path) -> list[str]:

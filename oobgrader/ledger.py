@@ -3,23 +3,26 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from oobgrader import faults
+from oobgrader.concerns import Concern, Kind, Notes
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.feedback import pages
-from oobgrader.gradebook import autograded, totals
+from oobgrader.gradebook import autograded, doubts, totals
 from oobgrader.gradebook.entries import Entries
-from oobgrader.gradebook.record import DAMAGED, Record
+from oobgrader.gradebook.record import CellRecord, Record
 from oobgrader.master.notebooks import Assignment
+from oobgrader.master.pictures import is_picture
+from oobgrader.master.plan import Plan
 from oobgrader.running.marking import Marked
 from oobgrader.submission import reading
 from oobgrader.submission.choose import Work, choose
-from oobgrader.submission.reading import Notes, UnreadableSubmission
+from oobgrader.submission.reading import UnreadableSubmission
 from oobgrader.submission.rebuild import rebuild
 from oobgrader.text import printable
 
@@ -35,6 +38,7 @@ _IMPORT = re.compile(rb"(?:import|from) (%b)" % b"|".join(_LIBRARIES))
 class Job:
     student: str
     record: Record
+    seed: int
     notes: Notes = field(default_factory=Notes)
     works: list[Work] = field(default_factory=list)
     receipts: dict[str, bytes] = field(default_factory=dict)
@@ -59,7 +63,8 @@ class Ledger:
 
     def prepare(self, student: str) -> Job:
         handed_in = reading.read(self.course.submitted(student, self.name), student)
-        job = Job(student, Record(handed_in.digest, self.assignment.digest, self.settings))
+        seed = self._seed(student, handed_in)
+        job = Job(student, Record(handed_in.digest, self.assignment.digest, self.settings, seed), seed)
         job.receipts = {name: handed_in.files[name] for name in reading.RECEIPTS if name in handed_in.files}
         may_enrol = self.course.config.Autograde.get("create_student", True)
         try:
@@ -73,17 +78,27 @@ class Ledger:
             job.record.error = "its code is nested too deeply to be read"
         return job
 
-    def store(self, job: Job, notebooks: list[Marked]) -> None:
+    def _seed(self, student: str, handed_in: reading.Submission) -> int:
+        """The same work draws the same random numbers, also after the master is edited."""
+        record = self.entries.record(student)
+        if record and record.seed is not None and record.submission == handed_in.digest:
+            return record.seed
+        return int(hashlib.sha256(f"{self.assignment.digest} {handed_in.work}".encode()).hexdigest()[:13], 16)
+
+    def store(self, job: Job, plan: Plan, notebooks: list[Marked]) -> None:
         """The stamp is cleared first and set last, so a run that is killed between them is repeated."""
         folder, when = self.course.autograded(job.student, self.name), _timestamp(job)
         files = {name: data for work in job.works for name, data in work.files.items()}
         with _past_a_locked_file(job.student):
             with self.entries.writing():
                 earlier = self._earlier(job.student)
-                _fill_record(job, notebooks, earlier, self.assignment.given)
+                _fill_record(job, plan, notebooks, earlier)
+                marks = {key: mark for marked in notebooks for key, mark in marked.automatic_marks()}
+                for key, score in doubts.automatic_marks(job.record, doubts.decisions(self.entries)).items():
+                    marks[key] = score, None
                 autograded.stamp(folder, "")
-                self.entries.store(job.student, job.record, notebooks, earlier, when)
-            autograded.write(folder, notebooks, {**files, **self.assignment.given, **job.receipts})
+                self.entries.store(job.student, job.record, marks, earlier, when)
+            autograded.write(folder, notebooks, {**files, **plan.files_for_students(), **job.receipts})
             autograded.stamp(folder, job.record.fingerprint)
             pages.write(self.entries, self.assignment, job.student)
 
@@ -94,13 +109,14 @@ class Ledger:
 
     def _earlier(self, student: str) -> Record:
         """What any manual marks were given for. After nbgrader, only its notebooks can say."""
-        if (record := totals.our_record(self.entries, student)) and record.error != DAMAGED:
+        if (record := totals.our_record(self.entries, student)) and not record.is_damaged:
             return record
         record, graded = Record(), reading.read(self.course.autograded(student, self.name), student)
         for each in self.assignment.masters:
             with suppress(KeyError, UnreadableSubmission):
                 notebook = rebuild(each, reading.parse(graded.files[f"{each.name}.ipynb"]))
-                record.work |= Work(notebook, graded.files).digests(self.assignment.given)
+                for key, digest in Work(notebook, graded.files).digests(self.assignment.given).items():
+                    record.cell(key).work = digest
         return record
 
 
@@ -134,22 +150,24 @@ def _past_a_locked_file(student: str) -> Iterator[None]:
         logging.getLogger(__name__).warning("%s's files are not up to date. %s", student, faults.explain(error))
 
 
-def _fill_record(job: Job, notebooks: list[Marked], earlier: Record, given: dict[str, bytes]) -> None:
+def _fill_record(job: Job, plan: Plan, notebooks: list[Marked], earlier: Record) -> None:
     record, notes = job.record, [job.notes, *(marked.notes for marked in notebooks)]
-    record.repairs = _briefly([repair for each in notes for repair in each.repairs])
-    record.concerns = _briefly([concern for each in notes for concern in each.concerns])
-    record.work = dict(earlier.work)
+    record.repairs = _distinct(repair for each in notes for repair in each.repairs)
+    record.remarks = _distinct(remark for each in notes for remark in each.remarks)
+    record.concerns = [it.storable() for it in dict.fromkeys(concern for each in notes for concern in each.concerns)]
+    record.handed_out = [printable(name) for name in plan.files_for_students() if is_picture(name)]
+    record.cells = [CellRecord(cell.key, cell.work) for cell in earlier.cells if cell.work]
     for marked in notebooks:
-        record.work |= marked.work.digests(given)
         record.typed_id = record.typed_id or marked.typed_id
-        for grade_id, outcome in marked.outcomes.items():
-            key = f"{marked.work.notebook.master.name}/{grade_id}"
-            record.messages[key], record.diagnoses[key] = outcome.message, outcome.diagnosis
+        record.marked_files[marked.work.notebook.master.name] = printable(marked.work.name)
+        for key, digest in marked.work.digests(plan.assignment.given).items():
+            record.cell(key).work = digest
+        for key, outcome in marked.outcomes.items():
+            record.cell(key).message, record.cell(key).diagnosis = outcome.message, outcome.diagnosis
 
 
-def _briefly(notes: list[str]) -> list[str]:
-    distinct = [printable(note)[:400] for note in dict.fromkeys(notes)]
-    return distinct if len(distinct) <= 12 else [*distinct[:10], f"and {len(distinct) - 10} more"]
+def _distinct(notes: Iterable[str]) -> list[str]:
+    return [printable(note)[:400] for note in dict.fromkeys(notes)]
 
 
 def _timestamp(job: Job) -> datetime | None:
@@ -157,7 +175,7 @@ def _timestamp(job: Job) -> datetime | None:
     try:
         return utils.parse_utc(text) if text else None
     except (ValueError, OverflowError):
-        job.notes.concerns.append("timestamp.txt holds no date, so lateness is unknown")
+        job.notes.concerns.append(Concern(Kind.NO_DATE))
         return None
 
 

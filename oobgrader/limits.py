@@ -11,8 +11,10 @@ NOTEBOOK_SOURCE = 2_000_000  # characters in all cells, outputs aside
 
 # What it does when run
 MEMORY = 4096 * MB
-THREADS = 256
-OPEN_FILES = 256
+ALL_MEMORY = 2 * MEMORY  # of a notebook's processes together
+THREADS = 256  # and processes
+OPEN_FILES = 1024
+SNAPSHOTS = 200  # held at once
 SCRATCH_BYTES = 1024 * MB
 SCRATCH_FILES = 20_000
 CELL_SECONDS = 3600  # where the course sets no limit
@@ -21,5 +23,6 @@ RESTARTS = 30
 # What comes back
 VALUE_BYTES = 128 * MB
 CELL_TEXT = 100_000  # characters
+MARKUP = 2_000_000  # characters in one table or drawing
 CELL_OUTPUTS = 200
 NOTEBOOK_OUTPUT = 20 * MB

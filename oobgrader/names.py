@@ -85,6 +85,10 @@ def used_at_once(source: str) -> frozenset[str]:
     return used(source) & {node.id for it in statements for node in ast.walk(it) if isinstance(node, ast.Name)}
 
 
+def variables(source: str) -> set[str]:
+    return {node.id for statement in parse(source) or () for node in ast.walk(statement) if isinstance(node, ast.Name)}
+
+
 def words(source: str) -> set[str]:
     return set(re.findall(r"[^\W\d]\w*", source))
 
@@ -93,19 +97,6 @@ def only(source: str, kinds: tuple[type, ...], known: frozenset[str] = frozenset
     """The top-level statements of these kinds that bind something not yet `known`."""
     wanted = [node for node in parse(source) or () if isinstance(node, kinds) and bound_by(node) - known]
     return "\n".join(map(ast.unparse, wanted))
-
-
-def without_last_figure(source: str, used_later: set[str]) -> str:
-    """A cell less any closing statements that only draw, if nothing later so much as mentions drawing."""
-    for statement in reversed(parse(source) or []):
-        calls = [ast.unparse(node.func) for node in ast.walk(statement) if isinstance(node, ast.Call)]
-        draws = calls and all(re.match(r"(plt|fig|ax|axes)\b", call) for call in calls)
-        if not (draws and statement.col_offset == 0 and isinstance(statement, ast.Expr | ast.Assign)):
-            break
-        if used_later & {"plt", "matplotlib", "fig", "ax", "axes", *_bound(statement)}:
-            break
-        source = "\n".join(source.split("\n")[: statement.lineno - 1])
-    return source
 
 
 def imported(source: str) -> set[str]:

@@ -13,6 +13,7 @@ from oobgrader.gradebook.sync import sync
 from oobgrader.ledger import Job, Ledger, require_gradebook
 from oobgrader.master.notebooks import load_assignment
 from oobgrader.master.plan import Plan
+from oobgrader.proof.notices import notices
 from oobgrader.proof.prove import prove
 from oobgrader.running.marking import Marked, mark
 from oobgrader.running.processes import Launcher
@@ -49,12 +50,12 @@ def grade(
             try:
                 if stale:
                     plan = _any_finished([pool.submit(prove, course, assignment, launcher, ledger.libraries)]).result()
-                    for notice in plan.notices():
+                    for notice in notices(plan):
                         log.warning("%s", notice)
                     finished = _mark_all(pool, jobs, launcher, plan, map(ledger.prepare, stale))
                     no_bar = True if len(stale) == 1 else None
                     for job, notebooks in tqdm(finished, name, len(stale), unit="student", disable=no_bar):
-                        ledger.store(job, notebooks)
+                        ledger.store(job, plan, notebooks)
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)  # what is running ends when the launcher closes
             for student in sorted(set(students) - set(stale)):
@@ -83,7 +84,7 @@ def _mark_one(launcher: Launcher, plan: Plan, job: Job) -> list[Marked]:
     log.info("Read the work of %s. %s", job.student, job.record.error)
     for repair in job.notes.repairs:
         log.info("  Repair: %s", repair)
-    return [mark(launcher, plan, work) for work in job.works]
+    return mark(launcher, plan, job.works, job.seed)
 
 
 def _any_finished(futures: Iterable[Future[_Outcome]]) -> Future[_Outcome]:

@@ -1,14 +1,16 @@
-"""What a test cell earns. `grade`, `release` and a student's `check` all score by this rule.
+"""What a test cell earns: nbgrader's rule. `grade`, `release` and a student's `check` all score by it.
 
 It needs only the standard library, because it travels in the students' zip.
 """
 
+import math
 import re
 import sys
 from dataclasses import dataclass
 from types import FrameType
 
 _NUMPY_NUMBER = re.compile(r"np\.(?:float|u?int)\d+\((.*)\)")
+TRUE, FALSE = ("True", "np.True_"), ("False", "np.False_")
 _WARNING_MODULES = ("warnings", "_py_warnings")
 
 
@@ -17,36 +19,48 @@ class Ending:
     """How a test cell ended."""
 
     raised: bool = False
-    complaint: str = ""  # what the test's own code wrote to stderr
+    complaints: tuple[str, ...] = ()  # what the test's own code wrote to stderr, up to each flush
     value: str = ""  # its last expression, as Jupyter shows it
 
 
 @dataclass(frozen=True)
 class Rule:
     points: float
-    is_strict: bool = True  # False, NaN and negative numbers earn nothing, and a NumPy number is a number
     ignored_stderr: str = ""  # nbgrader's IgnorePattern
 
     def score(self, ending: Ending) -> float:
         """Full points, unless the test raised an error, complained, or ended in a mark of its own."""
-        if ending.raised or self.objects_to(ending.complaint):
+        if ending.raised or self.objection(ending):
             return 0.0
-        text = ending.value
-        if self.is_strict and text in ("False", "np.False_"):
-            return 0.0
-        if self.is_strict and (wrapped := _NUMPY_NUMBER.fullmatch(text)):
-            text = wrapped[1]
-        try:
-            number = float(text)
-        except ValueError:
-            return self.points
-        if number >= 0:
-            return min(number, self.points)
-        return 0.0 if self.is_strict else self.points
+        number = _number(ending.value)
+        return min(number, self.points) if number >= 0 else self.points
 
-    def objects_to(self, complaint: str) -> bool:
-        is_ignored = self.ignored_stderr and re.search(self.ignored_stderr, complaint)
-        return bool(complaint) and not is_ignored
+    def objection(self, ending: Ending) -> str:
+        pattern = self.ignored_stderr
+        return "".join(text for text in ending.complaints if not (pattern and re.search(pattern, text)))
+
+    def is_exceeded_by(self, ending: Ending) -> bool:
+        """nbgrader stops at such a mark, and gives the submission none."""
+        return _number(ending.value) > self.points
+
+
+def uncounted(value: str) -> float | None:
+    """The mark that a test's last value seems to give, if it is one that nbgrader takes no notice of."""
+    if wrapped := _NUMPY_NUMBER.fullmatch(value):
+        return max(0.0, _number(wrapped[1]))
+    return 0.0 if value in (*FALSE, "nan") or _number(value) < 0 else None
+
+
+def is_a_verdict(models_value: str, points: float) -> bool:
+    """Whether the value that a test ends in for the model answer looks meant as its result."""
+    return models_value in TRUE or points in (_number(models_value), uncounted(models_value))
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
 
 
 class Authors:
@@ -67,3 +81,7 @@ class Authors:
                 return True
             frame = frame.f_back
         return False
+
+    def is_student_asking(self) -> bool:
+        """Whether the function that called this one was called by the student's own code."""
+        return sys._getframe(2).f_code.co_filename in self.students

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
 
 from markupsafe import Markup
 
+from oobgrader.feedback.pictures import Pictures
 from oobgrader.feedback.render import points
 from oobgrader.gradebook import autograded, totals
 from oobgrader.gradebook.autograded import GradedCell
@@ -14,7 +14,8 @@ from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.record import Record
 from oobgrader.gradebook.rows import Entry
 from oobgrader.gradebook.totals import CellResult, StudentResult
-from oobgrader.master.notebooks import Assignment, Master
+from oobgrader.keys import CellKey
+from oobgrader.master.notebooks import Assignment, Master, shown_attachments
 from oobgrader.titles import titles
 
 NO_RESPONSE = "No response."  # nbgrader's automatic comment
@@ -52,7 +53,7 @@ class Part:
 @dataclass
 class Feedback:
     heading: str
-    folder: Path  # of the graded notebooks, and the pictures that they name
+    pictures: Pictures
     total: str = ""
     about_total: list[str] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
@@ -82,7 +83,7 @@ def gather(entries: Entries, assignment: Assignment, student: str) -> Feedback |
     result = totals.as_stored(entries, student, stored, record, {})
     if autograded.is_half_written(folder, record) or result.needs_grading:
         return None
-    feedback = Feedback(f"{assignment.name}: feedback for {student}", folder)
+    feedback = Feedback(f"{assignment.name}: feedback for {student}", Pictures(course, assignment, student, record))
     if result.score is None or stored is None:
         feedback.about_total = [f"Your submission has no mark, because {result.note}. Please speak to your instructor."]
         return feedback
@@ -93,7 +94,7 @@ def gather(entries: Entries, assignment: Assignment, student: str) -> Feedback |
     for master in assignment.masters:
         feedback.notebooks[master.name] = list(_parts(master, autograded.read(folder, master.name) or [], record))
         for part in feedback.notebooks[master.name]:
-            key = f"{master.name}/{part.grade_id}"
+            key = CellKey(master.name, part.grade_id or "")
             if entry := stored.entries.get(key):
                 _add_marking(part, entry, marks.get(key), record or Record(), course.site_url)
     return feedback
@@ -119,7 +120,8 @@ def _parts(master: Master, cells: list[GradedCell], record: Record | None) -> It
             source = original.released
         elif not original and cell.may_hide:
             source = ""  # it has left the master, which alone could say what in it was hidden
-        shown = replace(cell, source=source, outputs=cell.outputs if record else [], hidden_outputs=[])
+        outputs, attachments = cell.outputs if record else [], shown_attachments(source, cell.attachments)
+        shown = replace(cell, source=source, attachments=attachments, outputs=outputs, hidden_outputs=[])
         yield Part(master.name, cell.grade_id, shown, is_answer, named.get(cell.grade_id or "", cell.grade_id or ""))
     for grade_id, original in absent.items():
         yield Part(master.name, grade_id, None, original.role == "answer", named.get(grade_id, grade_id))
@@ -130,7 +132,7 @@ def _add_marking(part: Part, entry: Entry, mark: CellResult | None, record: Reco
     if entry.manual_score and part.comment == NO_RESPONSE:  # the marker found the answer elsewhere
         part.comment = ""
     if mark and mark.score is not None and mark.score < mark.max_score:
-        diagnosis = record.diagnoses.get(mark.key, {})
+        diagnosis = record.cell(mark.key).diagnosis
         part.message = mark.message[:_LONGEST_MESSAGE] + "..." * (len(mark.message) > _LONGEST_MESSAGE)
         part.section = diagnosis.get("section", "")
         part.url = f"{site_url.rstrip('/')}/{diagnosis['url']}" if site_url and diagnosis.get("url") else ""

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
+import msgspec
+
 from oobgrader.feedback.contents import Feedback, Part
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -35,7 +37,12 @@ def _cells(feedback: Feedback) -> Iterator[dict[str, object]]:
 
 def _part(part: Part) -> Iterator[dict[str, object]]:
     if (cell := part.cell) and cell.kind == "code":
-        yield {"cell_type": "code", "source": cell.source, "execution_count": None, "outputs": cell.outputs}
+        yield {
+            "cell_type": "code",
+            "source": cell.source,
+            "execution_count": None,
+            "outputs": msgspec.to_builtins(cell.outputs),
+        }
     elif cell:
         yield {"cell_type": cell.kind, "source": cell.source, "attachments": cell.attachments}
     if part.mark or part.comment:

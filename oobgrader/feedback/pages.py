@@ -42,26 +42,35 @@ def write(entries: Entries, assignment: Assignment, student: str) -> Path | None
     """Under the name that `nbgrader release_feedback` expects, beside the receipts that it reads."""
     if (feedback := contents.gather(entries, assignment, student)) is None:
         return None
+    graded = entries.course.autograded(student, entries.name)
     page = entries.course.feedback(student, entries.name) / f"{assignment.masters[0].name}.html"
     if not any(part.cell for parts in feedback.notebooks.values() for part in parts):
         _keep_the_work(feedback, page)
     pages, html = {page}, as_page(feedback).encode()
-    if (feedback.folder / "submission_secret.txt").is_file():  # the exchange goes by the student's own file names
+    if (graded / "submission_secret.txt").is_file():  # the exchange goes by the student's own file names
         handed_in = entries.course.submitted(student, entries.name).glob("[!.]*.ipynb")
         pages.update(page.with_name(f"{path.stem}.html") for path in handed_in)
     for path in pages:
         _save(path, html)
-    for other in set(page.parent.glob("*.html")) - pages:  # nbgrader's own pages show the hidden tests
-        other.unlink()
-    for receipt in filter(Path.is_file, (feedback.folder / name for name in EXCHANGE_RECEIPTS)):
+    for other in set(page.parent.glob("*.html")) - pages:
+        if _is_left_over(other, assignment):
+            other.unlink()
+    for receipt in filter(Path.is_file, (graded / name for name in EXCHANGE_RECEIPTS)):
         _save(page.with_name(receipt.name), receipt.read_bytes())
     return page
+
+
+def _is_left_over(page: Path, assignment: Assignment) -> bool:
+    """An old page of ours, one of nbgrader's with the hidden tests, or a file that it copied from the master's."""
+    is_nbgraders = page.stem in (master.name for master in assignment.masters) or page.name in assignment.files
+    return is_nbgraders or f'content="{GENERATOR}"'.encode() in page.read_bytes()[:1000]
 
 
 def as_page(feedback: Feedback) -> str:
     text = _TEMPLATES.get_template("feedback.html").render(
         feedback=feedback,
-        source=partial(render.source, folder=feedback.folder),
+        source=render.source,
+        files_of=lambda name: partial(feedback.pictures.for_cell, name),
         printed=render.printed,
         style=render.STYLE,
         generator=GENERATOR,

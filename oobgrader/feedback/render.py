@@ -1,14 +1,12 @@
 """Markdown and code as HTML that needs nothing else to display, and in which text stays text."""
 
 import html
-import mimetypes
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TypeGuard
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
@@ -24,7 +22,9 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from oobgrader.gradebook.autograded import GradedCell
+from oobgrader import markup
+from oobgrader.gradebook.autograded import GradedCell, StoredOutput
+from oobgrader.master import pictures
 from oobgrader.running import outputs
 
 _STYLED_UP_TO = 50_000  # characters; a longer cell is shown as it was typed
@@ -37,6 +37,8 @@ _DOLLAR_PAIR = re.compile(r"\$([^$]+)\$(\d?)")
 _AMOUNT_THEN_TEXT = re.compile(r"\d.*[\s(]", re.DOTALL)
 _RUNNING_WORDS = re.compile(r"[\w,.;] [^\W\d_]{2}|[^\W\d_]{2} \d")
 _TEX_SIGN = re.compile(r"[\\^_={]")
+
+Files = Callable[[str], Mapping[str, bytes]]  # those that a cell with this Markdown may show
 
 STYLE = Markup((Path(__file__).parent / "cells.css").read_text() + "\n".join(_FORMATTER.get_token_style_defs(".code")))
 
@@ -59,24 +61,32 @@ def points(number: float) -> str:
     return f"{round(number, 4):.10g}"
 
 
-def source(cell: GradedCell, folder: Path) -> Markup:
+def source(cell: GradedCell, files: Files) -> Markup:
     if cell.kind != "code":
-        return markdown(cell.source, cell.attachments, folder)
+        return markdown(cell.source, cell.attachments, files)
     return _code(cell.source) if cell.source.strip() else Markup()
 
 
-def printed(cell_outputs: Iterable[dict[str, Any]]) -> Markup:
+def printed(cell_outputs: Iterable[StoredOutput]) -> Markup:
     """What a cell printed, drew or raised."""
     return Markup("\n").join(map(_output, cell_outputs))
 
 
-def _output(output: dict[str, Any]) -> Markup:
-    for kind, data in outputs.pictures(output.get("data")).items():
-        return Markup('<img src="data:{};base64,{}" alt="A figure drawn by this cell">').format(kind, data)
-    if output["output_type"] == "error":
-        return Markup('<pre class="error">{}</pre>').format(_TERMINAL_COLOUR.sub("", "\n".join(output["traceback"])))
-    text = "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
-    return Markup('<pre class="text" tabindex="0">{}</pre>').format(text)
+def _output(output: StoredOutput) -> Markup:
+    data = {kind: "".join(it) for kind, it in (output.data or {}).items() if _is_text(it)}
+    for kind, encoded in outputs.pictures(data).items():
+        return Markup('<img src="data:{};base64,{}" alt="A figure drawn by this cell">').format(kind, encoded)
+    if output.output_type == "error":
+        return Markup('<pre class="error">{}</pre>').format(_TERMINAL_COLOUR.sub("", "\n".join(output.traceback or ())))
+    if "text/html" in data:
+        return Markup('<div class="wide" tabindex="0">{}</div>').format(Markup(markup.harmless(data["text/html"])))
+    if "text/markdown" in data:
+        return markdown(data["text/markdown"], {}, lambda text: {})
+    return Markup('<pre class="text" tabindex="0">{}</pre>').format("".join(output.text or data.get("text/plain", "")))
+
+
+def _is_text(value: object) -> TypeGuard[str | list[str]]:
+    return isinstance(value, str) or (isinstance(value, list) and all(isinstance(line, str) for line in value))
 
 
 @lru_cache(maxsize=256)
@@ -91,27 +101,22 @@ def _line(text: str) -> str:
     return pygments.highlight(text, _LEXER, _FORMATTER)
 
 
-def markdown(text: str, attachments: dict[str, Any], folder: Path) -> Markup:
-    """Pictures come from the cell's attachments or from `folder`, and are put into the page."""
-    text = _IMG_TAG.sub(lambda tag: f"![picture]({quote(tag[1], safe='/:;,+=%')})", text)
-    return _markdown(text, partial(_picture, attachments, folder) if "![" in text else None)
+def markdown(text: str, attachments: Mapping[str, object], files: Files) -> Markup:
+    """Pictures come from the cell's attachments or from its `files`, and are put into the page."""
+    tagless = _IMG_TAG.sub(lambda tag: f"![picture]({quote(html.unescape(tag[1]), safe='/:;,+=%')})", text)
+    return _markdown(tagless, partial(_picture, attachments, partial(files, text)) if "![" in tagless else None)
 
 
-def _picture(attachments: dict[str, Any], folder: Path, address: str) -> str:
+def _picture(attachments: Mapping[str, object], files: Callable[[], Mapping[str, bytes]], address: str) -> str:
     """A `data:` address for a picture, or nothing."""
-    name = unquote(address)
-    for kind, data in outputs.pictures(attachments.get(name.removeprefix("attachment:"))).items():
+    for kind, data in outputs.pictures(attachments.get(unquote(address).removeprefix("attachment:"))).items():
         return f"data:{kind};base64,{data}"
-    kind = mimetypes.guess_type(name)[0] or ""
-    if kind not in outputs.PICTURES:
-        return ""
     if address.startswith("data:"):
-        return address
-    if not Path(name).anchor:  # on Windows, even looking at //host/a.png would reach the network
-        with suppress(OSError, ValueError):
-            if (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
-                return f"data:{kind};base64,{b64encode(path.read_bytes()).decode()}"
-    return ""
+        return address if address[5:].partition(";")[0] in outputs.PICTURES else ""
+    name = pictures.file_at(address, found := files())
+    if not pictures.is_picture(name):
+        return ""
+    return f"data:{pictures.KINDS[Path(name).suffix.lower()]};base64,{b64encode(found[name]).decode()}"
 
 
 @lru_cache(maxsize=256)
@@ -121,8 +126,15 @@ def _markdown(text: str, find: Callable[[str], str] | None) -> Markup:
     return Markup(_MARKDOWN.render(text, {"find": find}))
 
 
-def _image(renderer: object, tokens: Sequence[Token], at: int, options: object, environment: dict[str, Any]) -> str:
-    address, text = environment["find"](tokens[at].attrGet("src")), tokens[at].content
+def _image(
+    renderer: object,
+    tokens: Sequence[Token],
+    at: int,
+    options: object,
+    environment: dict[str, Callable[[str], str] | None],
+) -> str:
+    find, text = environment["find"], tokens[at].content
+    address = find(str(tokens[at].attrGet("src"))) if find else ""
     return str(Markup('<img src="{}" alt="{}">').format(address, text)) if address else html.escape(f"[{text}]")
 
 
@@ -142,7 +154,7 @@ def _money(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _formula(latex: str, options: dict[str, Any]) -> str:
+def _formula(latex: str, options: Mapping[str, object]) -> str:
     try:
         tree = convert_to_element(latex, display="block" if options["display_mode"] else "inline")
         for element in tree.iter():

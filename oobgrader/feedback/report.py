@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader
 
 from oobgrader.course import Course
 from oobgrader.files import save
+from oobgrader.gradebook import totals
 from oobgrader.gradebook.totals import CellResult, DiagnosedMistake, StudentResult
 from oobgrader.lms import marks, roster
 
@@ -68,8 +69,13 @@ def page(
         questions=questions(scored),
         lessons=lessons(scored),
         due=sum(result.manual_due for result in results),
-        flagged=[result for status in MOST_URGENT_FIRST for result in results if result.status == status],
+        flagged=[result for status in MOST_URGENT_FIRST for result in results if _needs_a_look(result, status)],
+        in_doubt=totals.undecided(results),
     )
+
+
+def _needs_a_look(result: StudentResult, status: str) -> bool:
+    return result.status == status and not result.awaits_only_decisions
 
 
 def bands(scores: Sequence[float], out_of: float) -> list[int]:

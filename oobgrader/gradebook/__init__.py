@@ -1,9 +1,10 @@
-"""Write marks to nbgrader's gradebook and its autograded/ folder.
+"""Store marks in nbgrader's gradebook and its autograded/ folder, and read them back.
 
-ledger       start here: which submissions are out of date, and storing each in turn
-gradebook    the marks, in nbgrader's own tables (`rows` reads those quickly)
-record       how a submission's marks came about
-accepted     the reviews that a person has settled
-autograded   the notebook that formgrader shows
-files        write a file whole; `faults` puts a failure of the disk or the gradebook into words
+sync        bring the gradebook's cells up to the masters
+entries     the marks, in nbgrader's own tables (`rows` reads those quickly)
+record      how a submission's marks came about; `formats` reads it, as any release wrote it
+accepted    the reviews that a person has settled
+doubts      what was decided about each test that the model answer fails
+autograded  the notebook that formgrader shows
+totals      each student's total and status, worked out whenever it is read
 """

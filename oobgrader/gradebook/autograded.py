@@ -3,10 +3,14 @@
 import json
 import re
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
+import msgspec
+from msgspec import Struct
+
+from oobgrader import markup
 from oobgrader.gradebook.record import Record
 from oobgrader.running import outputs
 from oobgrader.running.marking import Marked
@@ -18,10 +22,46 @@ from oobgrader.text import printable
 STAMP = ".oobtools"
 FORMAT = 1
 
-_TAG = re.compile(r"<(?=[A-Za-z/!?])")
-# A link whose scheme, however it is spelt, could be `javascript:`.
-_ODD_LINK = re.compile(r"\](?=[(:][\s<>]*+(?!https?:|mailto:|attachment:|data:image/)[^\s)\]]*[:&])")
-_SPAN = re.compile(r"(`[^`]*`|\$\$[^$]*\$\$|\$[^$\n]*\$)")
+
+class StoredOutput(Struct, omit_defaults=True):
+    """As nbformat has it. Text may be stored as a list of its lines."""
+
+    output_type: str
+    name: str | None = None
+    text: str | list[str] | None = None
+    data: dict[str, object] | None = None
+    metadata: dict[str, object] | None = None
+    ename: str | None = None
+    evalue: str | None = None
+    traceback: list[str] | None = None
+
+
+class _Role(Struct):
+    grade_id: str | None = None
+    grade: bool = False
+    locked: bool = False
+    task: bool = False
+
+
+class _Ours(Struct):
+    shown: int = 0  # nbgrader runs hidden tests among the student's cells, so none of its outputs counts as shown
+
+
+class _Metadata(Struct):
+    nbgrader: _Role = msgspec.field(default_factory=_Role)
+    oobtools: _Ours = msgspec.field(default_factory=_Ours)
+
+
+class _StoredCell(Struct):
+    cell_type: str
+    source: str | list[str]
+    metadata: _Metadata
+    attachments: dict[str, object] = {}
+    outputs: list[StoredOutput] = []
+
+
+class _StoredNotebook(Struct):
+    cells: list[_StoredCell]
 
 
 @dataclass(frozen=True)
@@ -30,9 +70,9 @@ class GradedCell:
     source: str
     grade_id: str | None = None
     may_hide: bool = False  # its kind of cell can hold hidden tests or a mark scheme
-    attachments: dict[str, Any] = field(default_factory=dict)
-    outputs: list[dict[str, Any]] = field(default_factory=list)
-    hidden_outputs: list[dict[str, Any]] = field(default_factory=list)  # for instructors only
+    attachments: Mapping[str, object] = field(default_factory=dict)
+    outputs: list[StoredOutput] = field(default_factory=list)
+    hidden_outputs: list[StoredOutput] = field(default_factory=list)  # for instructors only
 
 
 def read_stamp(folder: Path) -> str | None:
@@ -75,52 +115,43 @@ def write(folder: Path, notebooks: list[Marked], files: dict[str, bytes]) -> Non
 def read(folder: Path, notebook: str) -> list[GradedCell] | None:
     """A graded notebook's cells, from either grader. None if it is missing or damaged."""
     try:
-        return [_graded_cell(cell) for cell in json.loads((folder / f"{notebook}.ipynb").read_bytes())["cells"]]
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        stored = msgspec.convert(json.loads((folder / f"{notebook}.ipynb").read_bytes()), _StoredNotebook)
+    except (FileNotFoundError, ValueError, msgspec.ValidationError):
         return None
+    return list(map(_graded_cell, stored.cells))
 
 
-def _graded_cell(cell: dict[str, Any]) -> GradedCell:
-    label, all_outputs = cell["metadata"].get("nbgrader", {}), cell.get("outputs", [])
-    # nbgrader runs hidden tests among the student's cells, so none of its outputs counts as shown.
-    shown = cell["metadata"].get("oobtools", {}).get("shown", 0)
+def _graded_cell(cell: _StoredCell) -> GradedCell:
+    role, shown = cell.metadata.nbgrader, cell.metadata.oobtools.shown
+    may_hide = role.grade or role.locked or role.task
+    source = "".join(cell.source)
     return GradedCell(
-        cell["cell_type"],
-        "".join(cell["source"]),
-        label.get("grade_id"),
-        any(label.get(role) for role in ("grade", "locked", "task")),
-        cell.get("attachments", {}),
-        all_outputs[:shown],
-        all_outputs[shown:],
+        cell.cell_type, source, role.grade_id, may_hide, cell.attachments, cell.outputs[:shown], cell.outputs[shown:]
     )
 
 
-def _notebook(marked: Marked) -> dict[str, Any]:
+def _notebook(marked: Marked) -> dict[str, object]:
     notebook = marked.work.notebook
     cells = [_cell(marked, number, cell) for number, cell in enumerate(notebook.cells, 1)]
     metadata = {**notebook.master.released.metadata, "oobtools": {"format": FORMAT}}
     return {"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": cells}
 
 
-def _cell(marked: Marked, number: int, cell: RebuiltCell) -> dict[str, Any]:
+def _cell(marked: Marked, number: int, cell: RebuiltCell) -> dict[str, object]:
     metadata = dict(cell.original.saved.metadata) if cell.original else {}
-    stored = {"id": f"cell-{number}", "cell_type": cell.kind, "metadata": metadata, "source": cell.source}
+    stored: dict[str, object] = {
+        "id": f"cell-{number}",
+        "cell_type": cell.kind,
+        "metadata": metadata,
+        "source": cell.source,
+    }
     if cell.kind == "code":
         shown = marked.outputs.get(number, [])
         metadata["oobtools"] = {"shown": len(shown)}
         return {**stored, "execution_count": number, "outputs": shown + marked.hidden_errors.get(number, [])}
     if cell.original is None or cell.source != cell.original.saved.source:
-        stored["source"] = as_text(cell.source)
+        stored["source"] = markup.without_tags(cell.source)
     if cell.attachments:
         named = cell.attachments.items()
         stored["attachments"] = {printable(name): outputs.pictures(it) for name, it in named}
     return stored
-
-
-def as_text(markdown: str) -> str:
-    """Markdown without tags. Code and formulas get a space, since an entity would show there as typed.
-
-    Either change makes a tag harmless, so it doesn't matter if a renderer sees the spans differently.
-    """
-    parts = _SPAN.split(_ODD_LINK.sub("] ", markdown))
-    return "".join(_TAG.sub("< " if at % 2 else "&lt;", part) for at, part in enumerate(parts))

@@ -7,17 +7,19 @@ from functools import cached_property
 
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
+from oobgrader.gradebook import formats, rows
 from oobgrader.gradebook import record as records
-from oobgrader.gradebook import rows
 from oobgrader.gradebook.record import Record
 from oobgrader.gradebook.rows import Entry, GradebookCell, StoredSubmission
-from oobgrader.running.marking import Marked
+from oobgrader.keys import CellKey
 
 # isort: split
 from nbgrader import api
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import Connection, Row, Table, bindparam, inspect, select
+
+Automatic = tuple[float | None, str | None]  # the grader's own mark and comment for a cell
 
 
 class Entries:
@@ -31,14 +33,14 @@ class Entries:
         self._row, self._due = assignment.id, assignment.duedate
         self._tables = set(inspect(self._connection).get_table_names())
         self._notebook_rows = {notebook.name: notebook.id for notebook in assignment.notebooks}
-        self.cells: dict[str, GradebookCell] = {}  # by "notebook/grade id"
+        self.cells: dict[CellKey, GradebookCell] = {}
         self._cells_by_row: dict[str, GradebookCell] = {}
         for notebook in assignment.notebooks:
             for row in notebook._base_cells:
                 self._add_cell(notebook.name, row)
 
     def _add_cell(self, notebook: str, row: api.BaseCell) -> None:
-        cell = GradebookCell(notebook, row.name)
+        cell = GradebookCell(CellKey(notebook, row.name))
         cell = self._cells_by_row[row.id] = self.cells.setdefault(cell.key, cell)
         if not isinstance(row, api.SolutionCell):
             cell.marked_as, cell.max_score, cell.is_code = row.id, row.max_score, row.cell_type == "code"
@@ -87,13 +89,19 @@ class Entries:
 
     def record(self, student: str) -> Record | None:
         found = self.select(records.TABLE, student=student)
-        return records.parse(found[0].record) if found else None
+        return formats.record(found[0].record) if found else None
 
     def records(self) -> dict[str, Record]:
-        return {row.student: records.parse(row.record) for row in self.select(records.TABLE)}
+        return {row.student: formats.record(row.record) for row in self.select(records.TABLE)}
 
     def save_record(self, student: str, record: Record) -> None:
         self.replace(records.TABLE, [{"record": record.as_text()}], student=student)
+
+    def checksum(self, key: CellKey) -> str:
+        """nbgrader's checksum of a cell of the master, or nothing if the cell has gone."""
+        cells = api.SourceCell.__table__
+        query = select(cells.c.checksum).filter_by(name=key.grade_id, notebook_id=self._notebook_rows.get(key.notebook))
+        return self._connection.scalar(query) or ""
 
     def enrolled(self) -> set[str]:
         return set(self._connection.scalars(select(api.Student.__table__.c.id)))
@@ -126,7 +134,7 @@ class Entries:
             self._insert(rows.NOTEBOOKS, [{"id": row, "assignment_id": stored.row, "notebook_id": notebook}])
         grades, comments = [], []
         for key, cell in self.cells.items():
-            notebook_row = stored.notebook_rows[self._notebook_rows[cell.notebook]]
+            notebook_row = stored.notebook_rows[self._notebook_rows[key.notebook]]
             entry = stored.entries.setdefault(key, Entry(cell, notebook_row))
             if cell.marked_as and not entry.grade_row:
                 entry.grade_row = api.new_uuid()
@@ -139,23 +147,25 @@ class Entries:
         return stored
 
     def store(
-        self, student: str, record: Record, notebooks: list[Marked], earlier: Record, when: datetime | None
+        self, student: str, record: Record, marks: Mapping[CellKey, Automatic], earlier: Record, when: datetime | None
     ) -> None:
-        """Store a graded submission, while `writing`. With no `notebooks` it has no marks, and loses any it had."""
-        stored = self.complete(student) if notebooks else self.submission(student)
+        """Store a graded submission, while `writing`. One with an error has no `marks`, and loses any that it had."""
+        stored = self.submission(student) if record.error else self.complete(student)
         if stored is not None:
             if when and when != stored.timestamp:
                 stored.timestamp = when
                 self._update(rows.SUBMISSIONS, [{"row": stored.row, "timestamp": when}])
-            marks = {key: (score, remark) for each in notebooks for key, score, remark in each.automatic_marks()}
             grades, comments = [], []
             for key, entry in stored.entries.items():
-                has_changed = earlier.work.get(key, record.work.get(key)) != record.work.get(key)
-                if entry.by_hand and (has_changed or earlier.is_outdated(entry)):
-                    record.outdated[key] = entry.by_hand
+                is_outdated = False
+                if entry.by_hand:
+                    is_outdated = earlier.cell(key).work not in ("", record.cell(key).work) or earlier.is_outdated(
+                        entry
+                    )
+                    record.cell(key).outdated = entry.by_hand if is_outdated else []
                 entry.auto_score, remark = marks.get(key, (None, None))
                 if entry.grade_row:
-                    is_due = entry.score is None or key in record.outdated
+                    is_due = entry.score is None or is_outdated
                     grades.append(
                         {"row": entry.grade_row, "auto_score": entry.auto_score, "needs_manual_grade": is_due}
                     )
@@ -165,6 +175,12 @@ class Entries:
             self._update(rows.COMMENTS, comments)
             self.save_penalties(stored, is_ours=True)
         self.save_record(student, record)
+
+    def set_automatic(self, entry: Entry, score: float | None, is_in_question: bool) -> None:
+        """Change one automatic mark, while `writing`."""
+        entry.auto_score = score
+        is_due = entry.score is None or is_in_question
+        self._update(rows.GRADES, [{"row": entry.grade_row, "auto_score": score, "needs_manual_grade": is_due}])
 
     def enter(self, entry: Entry, score: float | None, comment: str, is_in_question: bool = False) -> None:
         """Store a person's mark and comment as formgrader would, while `writing`."""

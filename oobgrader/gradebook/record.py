@@ -1,15 +1,14 @@
 """How a submission's marks came about: one row in a table of our own, inside nbgrader's database."""
 
-import json
-from dataclasses import dataclass, field
-
+import msgspec
+from msgspec import Struct
 from sqlalchemy import Column, MetaData, String, Table, Text
 
-from oobgrader.errors import UsageError
+from oobgrader.concerns import Concern
 from oobgrader.gradebook.rows import Entered, Entry
+from oobgrader.keys import CellKey
 
-FORMAT = 1
-DAMAGED = "the grader's record of it is damaged, so it must be graded again"
+FORMAT = 2
 
 TABLE = Table(
     "oobtools_record",
@@ -20,44 +19,46 @@ TABLE = Table(
 )
 
 
-@dataclass
-class Record:
+class CellRecord(Struct, omit_defaults=True):
+    key: CellKey
+    work: str = ""  # a digest of what a person would mark there
+    message: str = ""
+    diagnosis: dict[str, str] = {}
+    outdated: Entered = []  # a manual mark that was given for earlier work
+
+
+class Record(Struct):
     submission: str = ""  # digests: of the student's files,
     master: str = ""  # of the master's,
     settings: str = ""  # and of whatever else bears on marks
+    seed: int | None = None  # of every random number in the run. Format 1 kept none.
     error: str = ""
-    repairs: list[str] = field(default_factory=list)
-    concerns: list[str] = field(default_factory=list)
+    repairs: list[str] = []
+    remarks: list[str] = []  # repairs that the student is not told of
+    concerns: list[Concern] = []
     typed_id: str | None = None
-    # Each of these is keyed by "notebook/grade id".
-    messages: dict[str, str] = field(default_factory=dict)
-    diagnoses: dict[str, dict[str, str]] = field(default_factory=dict)
-    work: dict[str, str] = field(default_factory=dict)  # a digest of what a person would mark there
-    outdated: dict[str, Entered] = field(default_factory=dict)  # manual marks given for earlier work
+    marked_files: dict[str, str] = {}  # for each notebook, the student's file that was marked as it
+    handed_out: list[str] = []  # those of the master's files that students have
+    cells: list[CellRecord] = []
+    format: int = FORMAT
 
     @property
     def fingerprint(self) -> str:
-        return f"{FORMAT} {self.submission} {self.master} {self.settings}"
+        return f"1 {self.submission} {self.master} {self.settings}"  # as the stamps in autograded/ have it
+
+    @property
+    def is_damaged(self) -> bool:
+        return not self.submission
+
+    def cell(self, key: CellKey) -> CellRecord:
+        """A blank one is added if there is none."""
+        if (found := next((cell for cell in self.cells if cell.key == key), None)) is None:
+            self.cells.append(found := CellRecord(key))
+        return found
 
     def is_outdated(self, entry: Entry) -> bool:
         """A manual mark for earlier work stays in question until someone changes it, or saves it again."""
-        return self.outdated.get(entry.cell.key) == entry.by_hand and entry.needs_manual_grade
+        return bool(entry.by_hand) and entry.needs_manual_grade and self.cell(entry.cell.key).outdated == entry.by_hand
 
     def as_text(self) -> str:
-        return json.dumps({"format": FORMAT, **vars(self)})
-
-
-def parse(text: str) -> Record:
-    """A damaged record gives one with no digests, so that `grade` makes it again."""
-    try:
-        fields = json.loads(text)
-        version = fields.pop("format")
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return Record(error=DAMAGED)
-    if version != FORMAT:
-        raise UsageError("this gradebook was written by another version of oobtools: use that version")
-    blank = vars(Record(typed_id=""))
-    kinds = {name: type(value) for name, value in {**fields, "typed_id": fields.get("typed_id") or ""}.items()}
-    if kinds != {name: type(value) for name, value in blank.items()}:
-        return Record(error=DAMAGED)
-    return Record(**fields)
+        return msgspec.json.encode(self).decode()

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from nbgrader import api
 from sqlalchemy import Connection, bindparam, select
 
+from oobgrader.keys import CellKey
+
 SUBMISSIONS, NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
 GRADES, COMMENTS = api.Grade.__table__, api.Comment.__table__
 
@@ -21,16 +23,11 @@ Entered = list[float | str | None]  # a manual mark, extra credit and a manual c
 class GradebookCell:
     """A cell of the master. nbgrader has one row for it if it takes a mark, and one if it takes a comment."""
 
-    notebook: str
-    grade_id: str
+    key: CellKey
     max_score: float | None = None
     is_code: bool = False
     marked_as: str | None = None  # the ids of those two rows
     commented_as: str | None = None
-
-    @property
-    def key(self) -> str:
-        return f"{self.notebook}/{self.grade_id}"
 
 
 @dataclass
@@ -68,7 +65,7 @@ class StoredSubmission:
     extension: timedelta | None = None
     notebook_rows: dict[str, str] = field(default_factory=dict)  # by the id of the master's notebook
     penalties: dict[str, float | None] = field(default_factory=dict)  # as last written, by notebook row
-    entries: dict[str, Entry] = field(default_factory=dict)  # by "notebook/grade id"
+    entries: dict[CellKey, Entry] = field(default_factory=dict)
 
 
 def load(

@@ -2,19 +2,20 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from oobgrader.concerns import Concern, Kind
 from oobgrader.course import Course
-from oobgrader.gradebook import accepted, autograded
+from oobgrader.gradebook import accepted, autograded, doubts
 from oobgrader.gradebook.entries import Entries
-from oobgrader.gradebook.record import DAMAGED, Record
+from oobgrader.gradebook.record import Record
 from oobgrader.gradebook.rows import Entry, StoredSubmission
-from oobgrader.master.notebooks import digest, source_files
-from oobgrader.running.marking import LEFT_TO_MARK
+from oobgrader.keys import CellKey
+from oobgrader.master.notebooks import ID_CELL, digest, source_files
 from oobgrader.submission import reading
 from oobgrader.titles import titles
 
@@ -43,8 +44,8 @@ class CellResult:
     is_outdated: bool = False  # its mark by hand was given for earlier work
 
     @property
-    def key(self) -> str:
-        return f"{self.notebook}/{self.grade_id}"
+    def key(self) -> CellKey:
+        return CellKey(self.notebook, self.grade_id)
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,14 @@ class StudentResult:
     cells: tuple[CellResult, ...] = ()
     needs_grading: bool = False  # `grade` has yet to see the work, or the master, as it now stands
     comments: tuple[Comment, ...] = ()
-    reasons: tuple[str, ...] = ()  # why it is up for review
-    accepted: tuple[str, ...] = ()  # the reasons that a person has settled
+    reasons: tuple[Concern, ...] = ()  # why it is up for review
+    accepted: tuple[Concern, ...] = ()  # the reasons that a person has settled
     work: str = ""  # a digest of the files handed in, if they are still there
+
+    @property
+    def awaits_only_decisions(self) -> bool:
+        """Whether its review is just the class's: a test in doubt. Such a submission needs no look of its own."""
+        return {reason.kind for reason in self.reasons} == {Kind.TEST_IN_DOUBT}
 
 
 def read(course: Course, name: str) -> list[StudentResult]:
@@ -107,9 +113,19 @@ def derive(entries: Entries, only: Collection[str] | None = None) -> list[Studen
     for group in (group for group in typed_by.values() if len(group) > 1):
         for student in group:
             others = ", ".join([other for other in group[:4] if other != student][:3])
-            results[student] = _to_review(results[student], f"the same student ID was given by {others}")
-    settled = accepted.load(entries)
-    return [_with_status(results[student], settled.get(student, {})) for student in sorted(wanted)]
+            results[student] = _to_review(results[student], Concern(Kind.SAME_ID, (ID_CELL,), (others,)))
+    settled, decided = accepted.load(entries), doubts.decisions(entries)
+    several = len({key.notebook for key in entries.cells}) > 1
+    return [
+        _with_status(_less_decided(results[student], decided), settled.get(student, {}), several)
+        for student in sorted(wanted)
+    ]
+
+
+def undecided(results: Iterable[StudentResult]) -> list[CellKey]:
+    """The tests in doubt that hold up these results."""
+    reasons = (reason for result in results for reason in result.reasons if reason.kind is Kind.TEST_IN_DOUBT)
+    return sorted(set(map(doubts.test_of, reasons)))
 
 
 def our_record(entries: Entries, student: str) -> Record | None:
@@ -119,25 +135,29 @@ def our_record(entries: Entries, student: str) -> Record | None:
 
 
 def as_stored(
-    entries: Entries, student: str, stored: StoredSubmission | None, record: Record | None, cell_titles: dict[str, str]
+    entries: Entries,
+    student: str,
+    stored: StoredSubmission | None,
+    record: Record | None,
+    cell_titles: dict[CellKey, str],
 ) -> StudentResult:
     """The marks for the work as it was when it was graded. `cell_titles` also gives the cells their order."""
     max_score = sum(cell.max_score or 0 for cell in entries.cells.values())
     if record and record.error:
-        return StudentResult(student, None, max_score, "error", record.error, needs_grading=record.error == DAMAGED)
+        return StudentResult(student, None, max_score, "error", record.error, needs_grading=record.is_damaged)
     if stored is None or (record is None and _nbgrader_gave_up(stored)):
         return StudentResult(student, None, max_score, "error", "it has not been graded", needs_grading=True)
     penalty = sum(penalty or 0 for penalty in entries.penalties(stored, is_ours=record is not None).values())
     record = record or Record()
     in_order = [stored.entries[key] for key in {**cell_titles, **stored.entries} if key in stored.entries]
-    titled = [(entry, cell_titles.get(entry.cell.key, entry.cell.grade_id)) for entry in in_order]
+    titled = [(entry, cell_titles.get(entry.cell.key, entry.cell.key.grade_id)) for entry in in_order]
     cells = tuple(_cell(entry, title, record) for entry, title in titled if entry.grade_row)
     comments = tuple(
-        Comment(entry.cell.notebook, entry.cell.grade_id, title, entry.manual_comment)
+        Comment(entry.cell.key.notebook, entry.cell.key.grade_id, title, entry.manual_comment)
         for entry, title in titled
         if entry.manual_comment
     )
-    changed = [entry.cell.grade_id for entry in in_order if record.is_outdated(entry)]
+    changed = [entry.cell.key for entry in in_order if record.is_outdated(entry)]
     due = sum(cell.max_score for cell in cells if cell.score is None)
     remarks = [f"{due:g} of the points await marking by hand"] if due else []
     remarks += [f"late penalty of {penalty:g}"] if penalty else []
@@ -146,30 +166,31 @@ def as_stored(
         round(max(sum(cell.score or 0 for cell in cells) - penalty, 0), 9),
         max_score,
         "graded",
-        "; ".join([*remarks, *record.repairs]),
+        "; ".join([*remarks, *record.repairs, *record.remarks]),
         manual_due=any(cell.score is None for cell in cells),
         late_penalty=penalty,
         cells=cells,
         comments=comments,
         reasons=(
-            *_standing(record.concerns, cells),
-            *(f"{it} has changed since it was marked by hand" for it in changed),
+            *record.concerns,
+            *(Concern(Kind.CHANGED_SINCE_MARKED, (key.grade_id,), notebook=key.notebook) for key in changed),
         ),
     )
 
 
-def _standing(concerns: list[str], cells: tuple[CellResult, ...]) -> list[str]:
-    """A test that was left to mark by hand needs no review once it has its mark."""
-    marked = {cell.grade_id for cell in cells} - {cell.grade_id for cell in cells if cell.score is None}
-    return [concern for concern in concerns if concern.partition(LEFT_TO_MARK)[0] not in marked]
+def _less_decided(result: StudentResult, decided: Collection[CellKey]) -> StudentResult:
+    """A test in doubt is no reason for review once it is decided for the class, or has a mark by hand."""
+    closed = {*decided, *(cell.key for cell in result.cells if cell.score is not None)}
+    reasons = [it for it in result.reasons if it.kind is not Kind.TEST_IN_DOUBT or doubts.test_of(it) not in closed]
+    return replace(result, reasons=tuple(reasons))
 
 
-def _titles(source: dict[str, bytes]) -> dict[str, str]:
-    found: dict[str, str] = {}
+def _titles(source: dict[str, bytes]) -> dict[CellKey, str]:
+    found: dict[CellKey, str] = {}
     for name in sorted(name for name in source if name.endswith(".ipynb")):
         with suppress(ValueError, LookupError):  # a draft need not be a notebook
             named = titles(json.loads(source[name])["cells"], answers_too=True)
-            found |= {f"{name.removesuffix('.ipynb')}/{grade_id}": title for grade_id, title in named.items()}
+            found |= {CellKey(name.removesuffix(".ipynb"), grade_id): title for grade_id, title in named.items()}
     return found
 
 
@@ -180,16 +201,17 @@ def _nbgrader_gave_up(stored: StoredSubmission) -> bool:
 
 
 def _cell(entry: Entry, title: str, record: Record) -> CellResult:
-    found = record.diagnoses.get(entry.cell.key, {})
+    recorded = record.cell(entry.cell.key)
+    found = recorded.diagnosis
     mistake = DiagnosedMistake(found.get("mistake", ""), found.get("section", ""), found.get("url", ""))
-    is_overruled = entry.manual_score not in (None, entry.auto_score)
+    is_overruled = entry.auto_score is None or entry.manual_score not in (None, entry.auto_score)
     return CellResult(
-        entry.cell.notebook,
-        entry.cell.grade_id,
+        entry.cell.key.notebook,
+        entry.cell.key.grade_id,
         entry.score,
         entry.cell.max_score or 0,
         entry.manual_comment or entry.auto_comment or "",
-        record.messages.get(entry.cell.key, ""),
+        recorded.message if entry.auto_score is not None else "",
         (mistake,) if mistake.name and not is_overruled else (),
         title,
         entry.auto_score,
@@ -203,36 +225,37 @@ def _as_of_now(
     """A score stands only for the files that it was given for."""
     folder, graded = course.submitted(result.student_id, name), course.autograded(result.student_id, name)
     handed_in = reading.read(folder, result.student_id)
-    if record and record.error != DAMAGED and record.submission != handed_in.digest:
+    if record and not record.is_damaged and record.submission != handed_in.digest:
         note = "the submission has changed since it was graded"
         result = StudentResult(result.student_id, None, result.max_score, "error", note, needs_grading=True)
     elif record and master_digest and record.master != master_digest:
-        result = _to_review(result, "the master has changed since this was graded", needs_grading=True)
+        result = _to_review(result, Concern(Kind.MASTER_CHANGED), needs_grading=True)
     elif not record and _last_change(folder) > _last_change(graded) > 0:
-        result = _to_review(result, "the submission is newer than its marks", needs_grading=True)
+        result = _to_review(result, Concern(Kind.NEWER_THAN_MARKS), needs_grading=True)
     elif autograded.is_half_written(graded, record):
         result = replace(result, needs_grading=True)
     if (folder / "late.txt").is_file():
         result = replace(result, note="; ".join(filter(None, [result.note, "marked late by the LMS"])))
-    work = {file: data for file, data in handed_in.files.items() if file not in reading.RECEIPTS}
-    return replace(result, work=digest(work))
+    return replace(result, work=handed_in.work)
 
 
 def _last_change(folder: Path) -> float:
     return max((path.lstat().st_mtime for path in folder.glob("*.ipynb")), default=0)
 
 
-def _to_review(result: StudentResult, reason: str, needs_grading: bool = False) -> StudentResult:
+def _to_review(result: StudentResult, reason: Concern, needs_grading: bool = False) -> StudentResult:
     if result.score is None:
         return result
     return replace(result, reasons=(reason, *result.reasons), needs_grading=result.needs_grading or needs_grading)
 
 
-def _with_status(result: StudentResult, accepted_for: dict[str, str]) -> StudentResult:
-    """A reason stays settled while its words and the work are those that were accepted."""
-    settled = [it for it in result.reasons if it in accepted_for and result.work in (accepted_for[it], "")]
-    reasons = [reason for reason in result.reasons if reason not in settled]
-    notes = [*reasons, result.note, *(f"accepted: {reason}" for reason in settled)]
+def _with_status(result: StudentResult, accepted_for: dict[Concern, str], several_notebooks: bool) -> StudentResult:
+    """A reason stays settled while its matter and the work are those that were accepted."""
+    matters = {concern.matter for concern, work in accepted_for.items() if result.work in (work, "")}
+    settled = [reason for reason in result.reasons if reason.matter in matters]
+    reasons = [reason for reason in result.reasons if reason.matter not in matters]
+    notes = [reason.in_words(several_notebooks) for reason in reasons]
+    notes += [result.note, *(f"accepted: {reason.in_words(several_notebooks)}" for reason in settled)]
     return replace(
         result,
         status="review" if reasons else result.status,

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oobgrader.errors import UsageError
-from oobgrader.scoring import Rule
+from oobgrader.scoring import FALSE, Rule
 from oobgrader.titles import titles
 
 if TYPE_CHECKING:
     from oobgrader.handout.kernel import Author, KernelRun
 
 HIDDEN_TAG = "has-hidden-tests"
-LENIENT_TAG = "last-value-as-in-nbgrader"
+IGNORED_STDERR = "oobtools_ignored_stderr"  # in the notebook's metadata: the course's IgnorePattern
 PASSED, FAILED, HIDDEN, BY_HAND, BLANK = "passed", "FAILED", "hidden", "by hand", "blank"
 TOTALS = {
     PASSED: "in tests whose visible part passes",
@@ -75,9 +75,9 @@ def check(notebook: Path, timeout: float) -> int:
                 marks[PASSED] += earned
                 marks[verdict] += cell.points - earned
                 also = ", has hidden tests too" if cell.has_hidden and verdict != HIDDEN else ""
-                _show(verdict, f"{cell.name} ({_marks(cell.points)}{also})", _detail(outcome, verdict))
+                _show(verdict, f"{cell.name} ({_marks(cell.points)}{also})", _detail(cell, outcome, verdict))
             elif outcome.error:
-                _show(BLANK if _is_blank(outcome) else "error", cell.name, _detail(outcome, FAILED))
+                _show(BLANK if _is_blank(outcome) else "error", cell.name, _detail(cell, outcome, FAILED))
 
     print(f"\n{verdicts[PASSED]} of {verdicts[PASSED] + verdicts[FAILED]} visible tests pass.")
     print(f"Of {_marks(sum(marks.values()))}:")
@@ -90,9 +90,9 @@ def check(notebook: Path, timeout: float) -> int:
 
 def read(notebook: Path) -> list[CheckedCell]:
     try:
-        stored = json.loads(notebook.read_bytes())["cells"]
-        names = titles(stored)
-        cells = [_cell(number, cell, names) for number, cell in enumerate(stored, 1)]
+        stored = json.loads(notebook.read_bytes())
+        names, ignored = titles(stored["cells"]), stored.get("metadata", {}).get(IGNORED_STDERR, "")
+        cells = [_cell(number, cell, names, ignored) for number, cell in enumerate(stored["cells"], 1)]
     except OSError as error:
         raise UsageError(f"Can't read {notebook}: {error.strerror}.") from error
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -105,7 +105,7 @@ def read(notebook: Path) -> list[CheckedCell]:
     return cells
 
 
-def _cell(number: int, cell: dict, names: dict[str, str]) -> CheckedCell:
+def _cell(number: int, cell: dict, names: dict[str, str], ignored_stderr: str) -> CheckedCell:
     metadata = cell.get("metadata", {})
     role = metadata.get("nbgrader", {})
     by_hand = bool(role.get("task") or (role.get("grade") and role.get("solution")))
@@ -122,7 +122,7 @@ def _cell(number: int, cell: dict, names: dict[str, str]) -> CheckedCell:
         points=points,
         has_hidden=HIDDEN_TAG in tags,
         is_blank=bool(role.get("solution")) and is_untouched,
-        rule=Rule(points or 1, is_strict=LENIENT_TAG not in tags),
+        rule=Rule(points or 1, ignored_stderr),
         author="tests" if is_test else "neither" if role.get("locked") else "students",
     )
 
@@ -149,7 +149,7 @@ def _is_blank(outcome: "KernelRun") -> bool:
     return outcome.error == "NotImplementedError"
 
 
-def _detail(outcome: "KernelRun", verdict: str) -> str:
+def _detail(cell: CheckedCell, outcome: "KernelRun", verdict: str) -> str:
     if _is_blank(outcome):
         return "Not answered yet: replace `raise NotImplementedError()` with your answer."
     if outcome.error == "NameError":
@@ -159,7 +159,9 @@ def _detail(outcome: "KernelRun", verdict: str) -> str:
     if verdict == BLANK:
         return "Not answered yet: write your answer in this cell, in place of its text."
     if verdict == FAILED:
-        return outcome.complaint.strip() or f"The test's result is {outcome.value}."
+        return cell.rule.objection(outcome.ending).strip() or f"The test's result is {outcome.value}."
+    if outcome.value in FALSE:
+        return "The test ended in False. That doesn't count as failing, but it suggests that your answer is wrong."
     return outcome.printed.strip()
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import tempfile
+import textwrap
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +12,14 @@ from nbformat import NotebookNode
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.files import contents, save
+from oobgrader.gradebook import doubts
+from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.sync import sync
 from oobgrader.handout import packing, student_version
 from oobgrader.library import Library
-from oobgrader.master.notebooks import ID_CELL, ID_NAME, Master, load_assignment
+from oobgrader.master.notebooks import ID_CELL, ID_NAME, Master, MasterCell, load_assignment
 from oobgrader.master.plan import FileUse, Plan
+from oobgrader.proof.notices import notices as notices_about
 from oobgrader.proof.prove import prove
 from oobgrader.running.marking import try_notebook
 from oobgrader.running.processes import Launcher
@@ -27,6 +31,7 @@ class Released:
     handout: Path
     changed: bool
     marks: float
+    is_proved: bool  # the model answers pass every test
     kept_back: list[str]  # each file, with the reason
     notices: list[str]
 
@@ -39,7 +44,7 @@ def release(course: Course, name: str) -> Released:
         student_version.refuse_strays(course, assignment)
         with Launcher(confined=None) as launcher:
             plan = prove(course, assignment, launcher)
-            _require_full_marks(plan)
+            _require_full_marks(course, plan)
             files = student_version.files(plan)
             for master in assignment.masters:
                 _require_nothing_for_nothing(launcher, plan, master)
@@ -53,15 +58,16 @@ def release(course: Course, name: str) -> Released:
         written = [save(folder / file, content) for file, content in files.items()]
         for file in stale:
             others.pop(file).unlink()
-    notices = plan.notices()
+    notices = list(notices_about(plan))
     if others:
         notices.append(
             f"The zip leaves out these files, which are still in {folder}: {', '.join(others)}. nbgrader's exchange "
             "and the site hand out that whole folder, so delete any that students should not have."
         )
     marks = sum(cell.points or 0 for master in assignment.masters for cell in master.cells)
+    is_proved = not any(cell.is_unproved or cell.models_failure for cell in plan.cells.values())
     kept_back = [f"{file} ({_why_kept_back(use)})" for file, use in sorted(plan.files.items()) if not use.is_handed_out]
-    return Released(folder, zip_path, bool(stale) or any(written), marks, kept_back, notices)
+    return Released(folder, zip_path, bool(stale) or any(written), marks, is_proved, kept_back, notices)
 
 
 def _why_kept_back(use: FileUse) -> str:
@@ -83,16 +89,31 @@ def _pack(name: str, files: dict[str, bytes], zip_path: Path, library: Library) 
         packing.write(Path(scratch, name), zip_path, library)
 
 
-def _require_full_marks(plan: Plan) -> None:
+def _require_full_marks(course: Course, plan: Plan) -> None:
+    """Unless the instructor has already decided what to do about that test."""
     for master in plan.assignment.masters:
-        if failures := [plan.cells[test].models_failure for test in master.tests if plan.cells[test].models_failure]:
+        in_doubt = [test for test in master.tests if plan.cells[test].models_failure]
+        if undecided := [test for test in in_doubt if not _is_decided(course, plan.assignment.name, master, test)]:
+            failures = "\n".join(plan.cells[test].models_failure for test in undecided)
             heading = f"the model answers in {master.name}.ipynb don't earn full marks, so nothing was released."
-            raise UsageError("\n  ".join([heading, *failures]))
+            raise UsageError(f"{heading}\n{textwrap.indent(failures, '  ')}")
+
+
+def _is_decided(course: Course, name: str, master: Master, test: MasterCell) -> bool:
+    with course.gradebook() as book:
+        if name not in (assignment.name for assignment in book.assignments):
+            return False
+        entries, key = Entries(course, book, name), master.key(test)
+        return key in doubts.decisions(entries) and entries.checksum(key) == test.saved.metadata.nbgrader.get(
+            "checksum"
+        )
 
 
 def _require_nothing_for_nothing(launcher: Launcher, plan: Plan, master: Master) -> None:
     def earned(notebook: NotebookNode) -> list[str]:
-        return [name for name, outcome in try_notebook(launcher, plan, master, notebook).items() if outcome.score]
+        return [
+            key.grade_id for key, outcome in try_notebook(launcher, plan, master, notebook).items() if outcome.score
+        ]
 
     found = earned(master.released)
     # Without an ID the student's own numbers are undefined, so even an empty test of them would fail.

@@ -3,16 +3,14 @@
 import copy
 import json
 import re
-from collections.abc import Container
 from pathlib import Path
-from urllib.parse import unquote
 
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.handout import markers
-from oobgrader.handout.check import HIDDEN_TAG, LENIENT_TAG
+from oobgrader.handout.check import HIDDEN_TAG, IGNORED_STDERR
 from oobgrader.master import notebooks as masters
-from oobgrader.master.notebooks import Assignment, Master, MasterCell
+from oobgrader.master.notebooks import Assignment, Master
 from oobgrader.master.plan import FileUse, Plan
 from oobgrader.proof.naming import names_path
 
@@ -74,26 +72,31 @@ def files(plan: Plan) -> dict[str, bytes]:
         is_marked = use is FileUse.USED and assignment.has_markers(file)
         if is_marked or use is FileUse.NAMED_SOLUTION:
             raise UsageError(f"{file} would go to students, and holds a solution or hidden test. Only notebooks may.")
-    lenient = {cell for cell, cell_plan in plan.cells.items() if not cell_plan.is_strict}
+    if keys := [file for file, use in plan.files.items() if use in (FileUse.MAYBE_A_KEY, FileUse.RELEASED_MAYBE_A_KEY)]:
+        raise UsageError(
+            f"only a model answer opens {', '.join(keys)}, and the student version never says so. That may be an "
+            "answer key, so nothing was released. Add one of these lines to nbgrader_config.py:\n"
+            f"  c.Oobtools.hand_out = { ({assignment.name: keys})!r}  # students get it\n"
+            f"  c.Oobtools.keep_back = { ({assignment.name: keys})!r}  # they don't"
+        )
     handed_out = {file: assignment.files[file] for file, use in plan.files.items() if use.is_handed_out}
-    return notebooks(assignment, lenient) | handed_out
+    return notebooks(assignment) | handed_out
 
 
-def notebooks(assignment: Assignment, lenient: Container[MasterCell] = ()) -> dict[str, bytes]:
-    return {f"{master.name}.ipynb": _notebook(master, lenient) for master in assignment.masters}
+def notebooks(assignment: Assignment) -> dict[str, bytes]:
+    return {f"{master.name}.ipynb": _notebook(master, assignment.ignored_stderr) for master in assignment.masters}
 
 
-def _notebook(master: Master, lenient: Container[MasterCell]) -> bytes:
-    """Without what a run of the master leaves behind, and with tags that tell `check` how each test is scored."""
+def _notebook(master: Master, ignored_stderr: str) -> bytes:
+    """Without what a run of the master leaves behind, and with what `check` needs to know of the tests."""
     notebook = copy.deepcopy(master.released)
     notebook["metadata"].pop("widgets", None)
+    if ignored_stderr:
+        notebook["metadata"][IGNORED_STDERR] = ignored_stderr
     for cell, original in zip(notebook["cells"], master.cells, strict=True):
         metadata = cell["metadata"]
         for timing in ("execution", "ExecuteTime"):
             metadata.pop(timing, None)
-        tags = {HIDDEN_TAG: original.role == "test" and original.has_hidden_code, LENIENT_TAG: original in lenient}
-        if added := [tag for tag, applies in tags.items() if applies]:
-            metadata["tags"] = sorted({*metadata.get("tags", []), *added})
-        for picture in [picture for picture in cell.get("attachments", {}) if picture not in unquote(cell["source"])]:
-            del cell["attachments"][picture]
+        if original.role == "test" and original.has_hidden_code:
+            metadata["tags"] = sorted({*metadata.get("tags", []), HIDDEN_TAG})
     return f"{nbformat.writes(notebook)}\n".encode()

@@ -11,6 +11,7 @@ from oobgrader.gradebook import totals
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.record import Record
 from oobgrader.gradebook.rows import Entry
+from oobgrader.keys import CellKey
 from oobgrader.marking import rubric as rubrics
 from oobgrader.marking.rubric import Rubric
 
@@ -42,7 +43,7 @@ class Choice:
 @dataclass(frozen=True)
 class HandMark:
     student: str
-    key: str
+    key: CellKey
     choice: Choice
     score: float | None
     automatic: float | None
@@ -52,11 +53,11 @@ class HandMark:
     work: str  # a digest of what there is to mark
 
 
-def read(entries: Entries, student: str, key: str) -> HandMark:
+def read(entries: Entries, student: str, key: CellKey) -> HandMark:
     return _Answer(entries, student, key, rubrics.load(entries, key)).mark
 
 
-def save(entries: Entries, student: str, key: str, choice: Choice, seen: Choice, seen_work: str) -> None:
+def save(entries: Entries, student: str, key: CellKey, choice: Choice, seen: Choice, seen_work: str) -> None:
     """Saving the same choice twice is harmless, so the page may repeat a request that got no reply."""
     with entries.writing():
         rubric = rubrics.load(entries, key)
@@ -77,7 +78,8 @@ def save(entries: Entries, student: str, key: str, choice: Choice, seen: Choice,
         answer.save_ticks(choice.items, is_typed=typed is not None)
         if ticked:
             rubrics.save(entries, key, rubric)  # from now on, the file can't change what these ticks mean
-        if answer.record and answer.record.outdated.pop(key, None):
+        if answer.record and answer.record.cell(key).outdated:
+            answer.record.cell(key).outdated = []
             entries.save_record(student, answer.record)
         entries.save_penalties(answer.stored, is_ours=answer.record is not None)
 
@@ -101,12 +103,12 @@ def _as_text(mark: float | None) -> str:
     return "" if mark is None else points(mark)
 
 
-def change_rubric(entries: Entries, key: str, rubric: Rubric, seen: Rubric) -> list[str]:
+def change_rubric(entries: Entries, key: CellKey, rubric: Rubric, seen: Rubric) -> list[str]:
     """Save a rubric, and with it the mark and comment of everyone who has an item. Returns those students."""
     with entries.writing():
         if (old := rubrics.load(entries, key)) not in (seen, rubric):
             raise Unseen("Someone else has changed the rubric since you opened it.")
-        students = [row.student for row in entries.select(_TICKS, cell=key)]
+        students = [row.student for row in entries.select(_TICKS, cell=str(key))]
         students = [student for student in students if _has_mark(entries, student, key)]
         for student in students:
             _Answer(entries, student, key, old).follow(rubric)
@@ -114,21 +116,21 @@ def change_rubric(entries: Entries, key: str, rubric: Rubric, seen: Rubric) -> l
     return students
 
 
-def _has_mark(entries: Entries, student: str, key: str) -> bool:
+def _has_mark(entries: Entries, student: str, key: CellKey) -> bool:
     stored = entries.submission(student)
     return stored is not None and key in stored.entries
 
 
-def uses(entries: Entries, key: str) -> dict[str, int]:
+def uses(entries: Entries, key: CellKey) -> dict[str, int]:
     """How many students have each item."""
-    ticked = [item for row in entries.select(_TICKS, cell=key) for item in row.ticked.split()]
+    ticked = [item for row in entries.select(_TICKS, cell=str(key)) for item in row.ticked.split()]
     return {item: ticked.count(item) for item in set(ticked)}
 
 
 class _Answer:
     """One student's entry for one question, read in the light of a rubric."""
 
-    def __init__(self, entries: Entries, student: str, key: str, rubric: Rubric) -> None:
+    def __init__(self, entries: Entries, student: str, key: CellKey, rubric: Rubric) -> None:
         stored = entries.submission(student)
         if stored is None or key not in stored.entries or not stored.entries[key].grade_row:
             raise UsageError(f"The gradebook has no place for this mark. Run `oobtools grade {entries.name}`.")
@@ -136,7 +138,7 @@ class _Answer:
         self.stored, self.entry = stored, stored.entries[key]
         self.record = totals.our_record(entries, student)
         self.out_of = self.entry.cell.max_score or 0
-        self.ticks = entries.select(_TICKS, cell=key, student=student)
+        self.ticks = entries.select(_TICKS, cell=str(key), student=student)
 
     @property
     def choice(self) -> Choice:
@@ -153,9 +155,9 @@ class _Answer:
     @property
     def mark(self) -> HandMark:
         entry, record = self.entry, self.record or Record()
-        basis = [record.submission, record.work.get(self.key), entry.auto_score, self.out_of, self.stored.row]
+        basis = [record.submission, record.cell(self.key).work or None, entry.auto_score, self.out_of, self.stored.row]
         if self.record is None:
-            graded = self.entries.course.autograded(self.student, self.entries.name) / f"{entry.cell.notebook}.ipynb"
+            graded = self.entries.course.autograded(self.student, self.entries.name) / f"{self.key.notebook}.ipynb"
             basis.append(graded.stat().st_mtime if graded.is_file() else None)
         return HandMark(
             self.student,
@@ -171,7 +173,7 @@ class _Answer:
 
     def save_ticks(self, items: tuple[str, ...], is_typed: bool) -> None:
         row = {"ticked": " ".join(items), "is_typed": is_typed}
-        self.entries.replace(_TICKS, [row] if items else [], cell=self.key, student=self.student)
+        self.entries.replace(_TICKS, [row] if items else [], cell=str(self.key), student=self.student)
 
     def follow(self, new: Rubric) -> None:
         """Take up an edited rubric. A typed mark stays, and so does any doubt about a mark for earlier work."""
@@ -184,6 +186,6 @@ class _Answer:
         self.entries.enter(entry, score, "\n".join(line for line in lines if line is not None), was_outdated)
         self.save_ticks(tuple(kept), is_typed=bool(choice.typed))
         if self.record and was_outdated:
-            self.record.outdated[self.key] = entry.by_hand
+            self.record.cell(self.key).outdated = entry.by_hand
             self.entries.save_record(self.student, self.record)
         self.entries.save_penalties(self.stored, is_ours=self.record is not None)

@@ -2,26 +2,27 @@
 
 import hashlib
 import threading
+from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 
 from oobgrader import faults
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.feedback import contents, pages, render, report
-from oobgrader.gradebook import autograded, totals
+from oobgrader.gradebook import autograded, doubts, totals
+from oobgrader.gradebook.doubts import Decision
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.totals import CellResult, StudentResult
+from oobgrader.keys import CellKey
 from oobgrader.lms import marks, roster
 from oobgrader.marking import by_hand, evidence, reviews
 from oobgrader.marking import rubric as rubrics
 from oobgrader.marking.by_hand import Choice
 from oobgrader.marking.evidence import StudentWork
 from oobgrader.master.notebooks import load_assignment
-from oobgrader.running.marking import LEFT_TO_MARK
 
 Reply = dict[str, object]
 TEMPLATES = render.templates("oobgrader.marking")
@@ -51,21 +52,21 @@ class Desk:
         for work, people in marks.members(self.course, self.name, results).items():  # so that a search finds them
             names[work] = f"{names.get(work, '')} ({', '.join(map(str, people))})".strip()
         unscored = {cell.key for result in results for cell in result.cells if cell.automatic is None}
+        with self._entries() as entries:
+            in_doubt, decided = reviews.in_doubt(entries), doubts.decisions(entries)
         questions = [
-            {"key": key, "title": self._title(key)}
+            {"key": str(key), "title": self._title(key), "inDoubt": key in in_doubt, "decision": decided.get(key)}
             for master in self.assignment.masters
             for cell in master.cells
-            if (key := f"{master.name}/{cell.grade_id}") in unscored
-            or (cell.points is not None and cell.role != "test")
+            if (key := master.key(cell)) in {*unscored, *in_doubt} or (cell.points is not None and cell.role != "test")
         ]
         students = [{**self._standing(result), "name": names.get(result.student_id, "")} for result in results]
         return {"questions": questions, "students": sorted(students, key=lambda student: str(student["handle"]))}
 
-    def _title(self, key: str) -> str:
-        notebook, _, grade_id = key.partition("/")
+    def _title(self, key: CellKey) -> str:
         known = {master.name: contents.cell_titles(master) for master in self.assignment.masters}
-        title = known.get(notebook, {}).get(grade_id, grade_id)
-        return f"{notebook}: {title}" if len(known) > 1 else title
+        title = known.get(key.notebook, {}).get(key.grade_id, key.grade_id)
+        return f"{key.notebook}: {title}" if len(known) > 1 else title
 
     def _standing(self, result: StudentResult) -> Reply:
         return {
@@ -75,50 +76,52 @@ class Desk:
             "score": result.score,
             "outOf": result.max_score,
             "penalty": result.late_penalty,
-            "reasons": result.reasons,
-            "accepted": result.accepted,
+            "reasons": [reason.in_words() for reason in result.reasons],
+            "accepted": [reason.in_words() for reason in result.accepted],
+            "awaitsOnlyDecisions": result.awaits_only_decisions,
             "needsGrading": result.needs_grading,
-            "left": [cell.key for cell in result.cells if _is_left(cell)],
+            "left": [str(cell.key) for cell in result.cells if _is_left(cell)],
         }
 
-    def question(self, key: str) -> Reply:
-        notebook, _, grade_id = key.partition("/")
-        masters = [master for master in self.assignment.masters if master.name == notebook]
-        if not any(cell.grade_id == grade_id for master in masters for cell in master.cells):
+    def question(self, key: CellKey) -> Reply:
+        masters = [master for master in self.assignment.masters if master.name == key.notebook]
+        if not any(cell.grade_id == key.grade_id for master in masters for cell in master.cells):
             raise UsageError("The master no longer has this question. Reload the page.")
-        asking, model = evidence.question(masters[0], grade_id)
-        html = _fragment("question", self.course.source(self.name), asking=asking, model=model)
+        asking, model = evidence.question(masters[0], key.grade_id)
         with self._entries() as entries:
+            failure = reviews.in_doubt(entries).get(key) if model and model[-1].kind == "code" else None
+            html = _fragment(
+                "question", lambda text: self.assignment.files, asking=asking, model=model, failure=failure
+            )
             return {"html": html, "rubric": asdict(rubrics.load(entries, key)), "uses": by_hand.uses(entries, key)}
 
-    def answer(self, student: str, key: str) -> Reply:
+    def answer(self, student: str, key: CellKey) -> Reply:
         with self._entries() as entries:
             mark = by_hand.read(entries, student, key)  # first, so that a mark is never newer than the work shown
             work = self._work(entries, student)
             rubric, record = rubrics.load(entries, key), totals.our_record(entries, student)
-        opening = key.partition("/")[2] + LEFT_TO_MARK
-        why = [concern for concern in record.concerns if concern.startswith(opening)] if record else []
-        html = _fragment("answer", work.graded, work=work, key=key, why=why)
-        return {"html": html, "marks": [asdict(mark)], "rubric": asdict(rubric)}
+        doubted_score = doubts.scores(record).get(key) if record else None
+        html = _fragment("answer", _pictures_of(work), work=work, key=key, doubted_score=doubted_score)
+        return {"html": html, "marks": [_described(mark)], "rubric": asdict(rubric)}
 
     def notebook(self, student: str) -> Reply:
         with self._entries() as entries:
             work = self._work(entries, student)
-        return {"html": _fragment("notebooks", work.graded, work=work)}
+        return {"html": _fragment("notebooks", _pictures_of(work), work=work)}
 
     def submission(self, student: str) -> Reply:
         with self._entries() as entries:
             result = self._result(entries, student)
-            hand_marks = [asdict(by_hand.read(entries, student, cell.key)) for cell in result.cells]
+            hand_marks = [_described(by_hand.read(entries, student, cell.key)) for cell in result.cells]
             work = self._work(entries, student)
-            ticked = {cell.key: asdict(rubrics.load(entries, cell.key)) for cell in result.cells}
+            ticked = {str(cell.key): asdict(rubrics.load(entries, cell.key)) for cell in result.cells}
         reasons = [work.about(reason) for reason in (*result.reasons, *result.accepted)]
         return {
-            "html": _fragment("submission", work.graded, work=work, result=result, reasons=reasons),
+            "html": _fragment("submission", _pictures_of(work), work=work, result=result, reasons=reasons),
             "marks": hand_marks,
-            "titles": {cell.key: self._title(cell.key) for cell in result.cells},
+            "titles": {str(cell.key): self._title(cell.key) for cell in result.cells},
             "rubrics": ticked,
-            "concerned": [shown.key for about in reasons for shown in about.cells],
+            "concerned": [str(shown.key) for about in reasons for shown in about.cells],
             "standing": self._standing(result),
             "work": result.work,
         }
@@ -126,7 +129,7 @@ class Desk:
     def download(self, student: str, name: str) -> bytes:
         with self._entries() as entries:
             self._result(entries, student)
-        return StudentWork(self.course, self.assignment, student).download(name)
+        return StudentWork(self.course, self.assignment, student, None).download(name)
 
     def rubric_file(self) -> bytes:
         with self._entries() as entries:
@@ -142,22 +145,22 @@ class Desk:
             raise UsageError("This student is no longer in the class.")
         folder = self.course.autograded(student, self.name)
         stamp = autograded.read_stamp(folder)
-        work = StudentWork(self.course, self.assignment, student)
+        work = StudentWork(self.course, self.assignment, student, totals.our_record(entries, student))
         if stamp == "" or stamp != autograded.read_stamp(folder):
             raise UsageError(f"This work is being graded. If it isn't, run `oobtools grade {self.name}`.")
         return work
 
-    def save_mark(self, student: str, key: str, choice: Choice, seen: Choice, seen_work: str) -> Reply:
+    def save_mark(self, student: str, key: CellKey, choice: Choice, seen: Choice, seen_work: str) -> Reply:
         with self._entries() as entries:
             by_hand.save(entries, student, key, choice, seen, seen_work)
             self._changed.add(student)
             return {
-                "mark": asdict(by_hand.read(entries, student, key)),
+                "mark": _described(by_hand.read(entries, student, key)),
                 "rubric": asdict(rubrics.load(entries, key)),
                 "standing": self._standing(self._result(entries, student)),
             }
 
-    def save_rubric(self, key: str, described: object, seen: object) -> Reply:
+    def save_rubric(self, key: CellKey, described: object, seen: object) -> Reply:
         with self._entries() as entries:
             if key not in entries.cells:
                 raise UsageError("The gradebook no longer has this question. Reload the page.")
@@ -169,6 +172,11 @@ class Desk:
             reviews.accept_as_seen(entries, student, work, reasons)
         self._changed.add(student)
         return self.submission(student)
+
+    def decide(self, key: CellKey, decision: Decision) -> Reply:
+        with self._entries() as entries:
+            self._changed.update(reviews.decide(entries, key, decision))
+        return {}
 
     def reopen(self, student: str) -> Reply:
         with self._entries() as entries:
@@ -200,7 +208,15 @@ def _is_left(cell: CellResult) -> bool:
     return cell.score is None or cell.is_outdated
 
 
-def _fragment(macro: str, folder: Path, **values: object) -> str:
-    """A part of the page. Pictures that its cells name are looked for in `folder`."""
-    helpers = {"source": partial(render.source, folder=folder), "printed": render.printed}
+def _described(mark: by_hand.HandMark) -> Reply:
+    return {**asdict(mark), "key": str(mark.key)}
+
+
+def _pictures_of(work: StudentWork) -> render.Files:
+    return lambda text: ChainMap(*(dict(work.pictures.for_cell(notebook, text)) for notebook in work.notebooks))
+
+
+def _fragment(macro: str, files: render.Files, **values: object) -> str:
+    """A part of the page. Pictures that its cells name are looked for among the `files`."""
+    helpers = {"source": partial(render.source, files=files), "printed": render.printed}
     return str(getattr(TEMPLATES.get_template("work.html").make_module(helpers), macro)(**values))

@@ -1,22 +1,23 @@
 """What a marker is shown: the cells and files that a question, or a reason for review, is about."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
+from oobgrader.concerns import Concern, Notes
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
+from oobgrader.feedback.pictures import Pictures
 from oobgrader.gradebook import autograded
 from oobgrader.gradebook.autograded import GradedCell
+from oobgrader.gradebook.record import Record
+from oobgrader.keys import CellKey
 from oobgrader.master.notebooks import Assignment, Master, MasterCell
 from oobgrader.submission import reading
 from oobgrader.submission.reading import StudentCell
 from oobgrader.text import printable
-
-_FUNCTION = re.compile(r"^def (\w+)", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +31,8 @@ class Shown:
     is_added: bool  # the student added it, or changed a cell that has no role
 
     @property
-    def key(self) -> str:
-        return f"{self.notebook}/{self.cell.grade_id}"
+    def key(self) -> CellKey:
+        return CellKey(self.notebook, self.cell.grade_id or "")
 
     @property
     def role(self) -> str:
@@ -46,7 +47,7 @@ class Shown:
 class Evidence:
     """What one reason for review is about."""
 
-    reason: str
+    reason: Concern
     cells: list[Shown] = field(default_factory=list)
     versions: list[GradedCell] = field(default_factory=list)  # rival copies of an answer, as they were handed in
     files: dict[str, list[GradedCell]] = field(default_factory=dict)  # with the student's writing, for a notebook
@@ -79,8 +80,9 @@ def _from_master(original: MasterCell, source: str) -> GradedCell:
 class StudentWork:
     """One student's graded notebooks, and the files that they handed in."""
 
-    def __init__(self, course: Course, assignment: Assignment, student: str) -> None:
+    def __init__(self, course: Course, assignment: Assignment, student: str, record: Record | None) -> None:
         self.assignment, self.student = assignment, student
+        self.pictures = Pictures(course, assignment, student, record)
         self.submitted = course.submitted(student, assignment.name)
         self.graded = course.autograded(student, assignment.name)
         self._given = {cell.released.strip() for master in assignment.masters for cell in master.cells} | {""}
@@ -100,7 +102,7 @@ class StudentWork:
         submission = reading.read(self.submitted, self.student)
         packed = dict(submission.files)
         with suppress(reading.UnreadableSubmission):
-            reading.unpack(submission, reading.Notes())
+            reading.unpack(submission, Notes())
         files = {**packed, **submission.files}
         return {printable(name): data for name, data in files.items() if name not in reading.RECEIPTS}
 
@@ -114,9 +116,9 @@ class StudentWork:
             raise UsageError("That file is no longer in the submission.")
         return self.files[name]
 
-    def answer(self, key: str) -> list[Shown]:
+    def answer(self, key: CellKey) -> list[Shown]:
         """The student's cells that a mark is for. For a blank answer, all that they added: it may be there."""
-        cells = self.notebooks.get(key.partition("/")[0], [])
+        cells = self.notebooks.get(key.notebook, [])
         if (at := next((at for at, shown in enumerate(cells) if shown.key == key), None)) is None:
             return []
         marked, above, below = cells[at], cells[:at][::-1], cells[at + 1 :]
@@ -131,8 +133,7 @@ class StudentWork:
         before, after = (list(takewhile(lambda shown: shown.is_added, side)) for side in (above, below))
         return [*before[::-1], marked, *after]
 
-    def about(self, reason: str) -> Evidence:
-        """A reason names its cells by grade id or number, or by a function that they define, and its files by name."""
+    def about(self, reason: Concern) -> Evidence:
         cells = [shown for notebook in self.notebooks.values() for shown in notebook]
         named = [shown for shown in cells if _is_named(shown, reason)]
         related = {*named, *(other for shown in named if shown.original for other in self.answer(shown.key))}
@@ -140,7 +141,7 @@ class StudentWork:
             related.update(self._tests_of(answer))
         evidence = Evidence(reason, [shown for shown in cells if shown in related])
         for name in self.files:
-            if _mentions(reason, name):
+            if name in reason.files:
                 writing = [cell for cell in self._handed_in.get(name, []) if cell.source.strip() not in self._given]
                 evidence.files[name] = list(map(_as_handed_in, writing))
         for notebook in self._handed_in.values():
@@ -170,17 +171,10 @@ def _is_task(shown: Shown) -> bool:
     return shown.original is not None and shown.role == "locked" and shown.original.points is not None
 
 
-def _is_named(shown: Shown, reason: str) -> bool:
-    labels = [f"cell {shown.number}"]
-    if shown.cell.grade_id:
-        labels += [shown.cell.grade_id, shown.cell.grade_id.replace("-", " ")]  # "student ID"
-    if shown.role in ("answer", "added") and reason.partition(" ")[0] in _FUNCTION.findall(shown.cell.source):
-        return True
-    return any(_mentions(reason, label) for label in labels)
-
-
-def _mentions(reason: str, name: str) -> bool:
-    return re.search(rf"(?<![\w/-]){re.escape(name)}(?![\w!/-]|\.\w)", reason, re.IGNORECASE) is not None
+def _is_named(shown: Shown, concern: Concern) -> bool:
+    return concern.notebook in ("", shown.notebook) and not {shown.number, shown.cell.grade_id}.isdisjoint(
+        concern.cells
+    )
 
 
 def _as_handed_in(cell: StudentCell) -> GradedCell:

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from oobgrader.concerns import Kind
 from oobgrader.errors import UsageError
-from oobgrader.gradebook import accepted, totals
+from oobgrader.gradebook import accepted, doubts, totals
+from oobgrader.gradebook.doubts import Decision
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.totals import StudentResult
+from oobgrader.keys import CellKey
 from oobgrader.marking.by_hand import Unseen
 
 
@@ -21,7 +24,7 @@ def accept(entries: Entries, students: Sequence[str]) -> list[StudentResult]:
 def accept_as_seen(entries: Entries, student: str, work: str, reasons: Sequence[str]) -> None:
     with entries.writing():
         [result] = _results(entries, [student])
-        if result.work != work or not set(result.reasons) <= set(reasons):
+        if result.work != work or not {reason.in_words() for reason in result.reasons} <= set(reasons):
             raise Unseen("The work or the reasons have changed since you opened this review. Look at it once more.")
         _accept(entries, result)
 
@@ -29,6 +32,29 @@ def accept_as_seen(entries: Entries, student: str, work: str, reasons: Sequence[
 def reopen(entries: Entries, student: str) -> None:
     with entries.writing():
         accepted.save(entries, student, "", [])
+
+
+def in_doubt(entries: Entries) -> dict[CellKey, str]:
+    """The tests that the model answer fails, decided or not, each with how it fails."""
+    concerns = (concern for record in entries.records().values() for concern in record.concerns)
+    return {doubts.test_of(it): it.detail for it in concerns if it.kind is Kind.TEST_IN_DOUBT and it.notebook}
+
+
+def decide(entries: Entries, test: CellKey, decision: Decision) -> list[str]:
+    """Trust a test in doubt, or leave it to mark by hand, for the whole class. Returns whose results that bears on."""
+    students = []
+    with entries.writing():
+        if test not in in_doubt(entries):
+            raise UsageError(f"{test.grade_id} is not in doubt, so there is nothing to decide.")
+        doubts.save(entries, test, decision)
+        for student in entries.students():
+            record, stored = totals.our_record(entries, student), entries.submission(student)
+            if record and stored and test in stored.entries and test in doubts.scores(record):
+                entry, score = stored.entries[test], doubts.automatic_marks(record, {test: decision})[test]
+                entries.set_automatic(entry, score, record.is_outdated(entry))
+                entries.save_penalties(stored, is_ours=True)
+                students.append(student)
+    return students
 
 
 def _results(entries: Entries, students: Sequence[str]) -> list[StudentResult]:
@@ -53,9 +79,10 @@ def _results(entries: Entries, students: Sequence[str]) -> list[StudentResult]:
 def _accept(entries: Entries, result: StudentResult) -> None:
     student, reasons = result.student_id, [*result.reasons, *result.accepted]
     record, stored = totals.our_record(entries, student), entries.submission(student)
-    if record and stored and record.outdated:  # these marks are now for the present work, in formgrader too
-        for entry in filter(record.is_outdated, stored.entries.values()):
+    if record and stored and any(cell.outdated for cell in record.cells):
+        for entry in filter(record.is_outdated, stored.entries.values()):  # now for the present work, in formgrader too
             entries.enter(entry, entry.manual_score, entry.manual_comment or "")
-        record.outdated.clear()
+        for cell in record.cells:
+            cell.outdated = []
         entries.save_record(student, record)
     accepted.save(entries, student, result.work, reasons)

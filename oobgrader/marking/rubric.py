@@ -13,6 +13,7 @@ from sqlalchemy import Column, MetaData, String, Table, Text
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.gradebook.entries import Entries
+from oobgrader.keys import CellKey
 from oobgrader.settings import read_yaml
 from oobgrader.text import printable
 
@@ -88,8 +89,8 @@ def _item(place: int, described: object) -> Item:
     return Item(item_id, number(str(fields["points"])), comment)
 
 
-def load(entries: Entries, key: str) -> Rubric:
-    for row in entries.select(_TABLE, cell=key):
+def load(entries: Entries, key: CellKey) -> Rubric:
+    for row in entries.select(_TABLE, cell=str(key)):
         try:
             return parse(json.loads(row.rubric))
         except (ValueError, UsageError) as error:
@@ -97,8 +98,8 @@ def load(entries: Entries, key: str) -> Rubric:
     return from_file(entries).get(key, Rubric())
 
 
-def save(entries: Entries, key: str, rubric: Rubric) -> None:
-    entries.replace(_TABLE, [{"rubric": json.dumps(asdict(rubric))}], cell=key)
+def save(entries: Entries, key: CellKey, rubric: Rubric) -> None:
+    entries.replace(_TABLE, [{"rubric": json.dumps(asdict(rubric))}], cell=str(key))
 
 
 def file_of(course: Course, name: str) -> Path:
@@ -107,18 +108,18 @@ def file_of(course: Course, name: str) -> Path:
     return other if not usual.exists() and (other := usual.with_suffix(".yaml")).exists() else usual
 
 
-def from_file(entries: Entries) -> dict[str, Rubric]:
-    """By "notebook/grade id". The file may give the grade id alone."""
+def from_file(entries: Entries) -> dict[CellKey, Rubric]:
+    """The file may give a cell's grade id alone."""
     path = file_of(entries.course, entries.name)
     described = (read_yaml(path) if path.is_file() else None) or {}
-    marked = {key: cell for key, cell in entries.cells.items() if cell.marked_as}
+    marked = [key for key, cell in entries.cells.items() if cell.marked_as]
     if not isinstance(described, dict):
         raise UsageError(f"{path} must give each rubric under its question's grade id.")
-    rubrics: dict[str, Rubric] = {}
+    rubrics: dict[CellKey, Rubric] = {}
     for label, rubric in described.items():
-        keys = [key for key, cell in marked.items() if str(label) in (key, cell.grade_id)]
+        keys = [key for key in marked if str(label) in (str(key), key.grade_id)]
         if not keys:
-            known = ", ".join(cell.grade_id for cell in marked.values())
+            known = ", ".join(key.grade_id for key in marked)
             raise UsageError(f"{path} has a rubric for {label}, but the cells with marks are: {known}.")
         try:
             rubrics |= dict.fromkeys(keys, parse(rubric))
@@ -127,10 +128,13 @@ def from_file(entries: Entries) -> dict[str, Rubric]:
     return rubrics
 
 
-def as_file(rubrics: dict[str, Rubric]) -> str:
+def as_file(rubrics: dict[CellKey, Rubric]) -> str:
     """What `from_file` reads."""
     described = {
-        key: {"start": rubric.start, "items": [{"points": it.points, "comment": it.comment} for it in rubric.items]}
+        str(key): {
+            "start": rubric.start,
+            "items": [{"points": it.points, "comment": it.comment} for it in rubric.items],
+        }
         for key, rubric in rubrics.items()
         if rubric.items
     }

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TypeVar
 from urllib.parse import quote
 
 from jupyter_server.base.handlers import JupyterHandler
@@ -19,15 +19,19 @@ from tornado import ioloop, web
 from oobgrader import faults
 from oobgrader.errors import UsageError
 from oobgrader.feedback import render
+from oobgrader.gradebook.doubts import Decision
+from oobgrader.keys import CellKey
 from oobgrader.marking.by_hand import Choice, Unseen
 from oobgrader.marking.desk import TEMPLATES, Desk, Reply
 from oobgrader.text import printable
 
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; img-src data:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 _QUIET_SECONDS = 1  # without a request, before the feedback pages and the report are written again
+
+_Result = TypeVar("_Result")
 
 
 class _Handler(JupyterHandler):
@@ -76,9 +80,9 @@ class _Api(_Handler):
             case "overview":
                 await self._reply(desk.overview)
             case "question":
-                await self._reply(desk.question, given("key"))
+                await self._reply(desk.question, CellKey.parse(given("key")))
             case "answer":
-                await self._reply(desk.answer, given("student"), given("key"))
+                await self._reply(desk.answer, given("student"), CellKey.parse(given("key")))
             case "notebook":
                 await self._reply(desk.notebook, given("student"))
             case "submission":
@@ -95,11 +99,13 @@ class _Api(_Handler):
         desk, body = self.desk, self.get_json_body()
         match request, body:
             case "mark", {"student": str(student), "key": str(key), "choice": new, "seen": seen, "work": str(work)}:
-                await self._reply(desk.save_mark, student, key, _choice(new), _choice(seen), work)
+                await self._reply(desk.save_mark, student, CellKey.parse(key), _choice(new), _choice(seen), work)
             case "rubric", {"key": str(key), "rubric": rubric, "seen": seen}:
-                await self._reply(desk.save_rubric, key, rubric, seen)
+                await self._reply(desk.save_rubric, CellKey.parse(key), rubric, seen)
             case "accept", {"student": str(student), "work": str(work), "reasons": list(reasons)}:
                 await self._reply(desk.accept, student, work, [str(reason) for reason in reasons])
+            case "decide", {"key": str(key), "decision": Decision.TRUST | Decision.BY_HAND as decision}:
+                await self._reply(desk.decide, CellKey.parse(key), Decision(decision))
             case "reopen", {"student": str(student)}:
                 await self._reply(desk.reopen, student)
             case _:
@@ -116,7 +122,7 @@ class _Api(_Handler):
             self.set_header("Content-Disposition", f"attachment; filename*=UTF-8''{quote(PurePosixPath(name).name)}")
             self.finish(content)
 
-    async def _attempt(self, act: Callable[..., Any], *arguments: object) -> Any:
+    async def _attempt(self, act: Callable[..., _Result], *arguments: object) -> _Result | None:
         """What `act` returns, or None once the page has been told why it failed."""
         self.settings["oobtools_last_request"] = time.monotonic()
         # A tab may outlive its server, and find another assignment's at the same address.

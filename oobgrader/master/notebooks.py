@@ -4,16 +4,22 @@ import ast
 import copy
 import fnmatch
 import hashlib
+import html
 import json
 import os
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
+from urllib.parse import unquote
 
 from oobgrader import limits, names
+from oobgrader.concerns import Concern, Kind, Label
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
+from oobgrader.keys import CellKey
 
 # isort: split
 import nbformat
@@ -47,6 +53,15 @@ class MasterCell:
         return self.grade_id or f"cell {self.number}"
 
     @property
+    def label(self) -> Label:
+        return self.grade_id or self.number
+
+    @property
+    def shown_attachments(self) -> dict[str, object]:
+        """The pictures that the student version shows. Any other is the model answer's, or a mark scheme's."""
+        return shown_attachments(self.released, self.saved.get("attachments", {}))
+
+    @property
     def has_hidden_code(self) -> bool:
         return self.kind == "code" and self.role in ("test", "locked") and self.saved.source != self.released
 
@@ -61,13 +76,20 @@ class Master:
     def tests(self) -> list[MasterCell]:
         return [cell for cell in self.cells if cell.role == "test"]
 
+    def key(self, cell: MasterCell) -> CellKey:
+        return CellKey(self.name, cell.name)
+
+    def concern(self, kind: Kind, cell: MasterCell, *facts: str | float, detail: str = "") -> Concern:
+        return Concern(kind, (cell.label,), facts, detail=detail, notebook=self.name)
+
 
 @dataclass(frozen=True)
 class Assignment:
     name: str
     masters: tuple[Master, ...]
     files: dict[str, bytes]  # beside the masters
-    notebook_files: dict[str, bytes]  # the masters themselves, and any notebooks in their subfolders
+    notebook_files: dict[str, bytes]  # the masters themselves
+    release_folder: Path
     students_files: frozenset[str]  # those of `files` that students edit and hand in
     timeout: float
     ignored_stderr: str
@@ -83,6 +105,25 @@ class Assignment:
         """Whether a file beside the masters holds a solution or a hidden test, as an export of a master does."""
         return any(begin.encode() in self.files[file] for begin, _ in self.markers)
 
+    def released(self, file: str) -> bytes | None:
+        """A file as it is in the release folder, if it is there."""
+        path = self.release_folder / file
+        return path.read_bytes() if path.is_file() else None
+
+    def edited(self, own: Mapping[str, bytes], given: Mapping[str, bytes]) -> tuple[str, ...]:
+        """Those of the `given` files that a student has handed in, neither as they are nor as they were released."""
+
+        def is_edited(name: str) -> bool:
+            return own[name].splitlines() not in (given[name].splitlines(), (self.released(name) or b"").splitlines())
+
+        return tuple(name for name in sorted(own.keys() & given.keys()) if own[name] != given[name] and is_edited(name))
+
+
+def shown_attachments(markdown: str, attachments: Mapping[str, object]) -> dict[str, object]:
+    text = html.unescape(unquote(markdown)).replace("\\", "")
+    named = (name for name in attachments if re.search(rf"attachment:{re.escape(name)}(?![\w.-]*\w)", text))
+    return {name: attachments[name] for name in named}
+
 
 def load_assignment(course: Course, name: str) -> Assignment:
     course.require_assignment(name)
@@ -90,11 +131,13 @@ def load_assignment(course: Course, name: str) -> Assignment:
     timeout = preprocessors.Execute(config=course.config).timeout or 0
     edited = Autograde(coursedir=course.directory, config=course.config).exclude_overwriting.get(name, [])
     ignoring = preprocessors.IgnorePattern(config=course.config)
+    notebooks = {path: data for path, data in files.items() if path.endswith(".ipynb") and "/" not in path}
     return Assignment(
         name,
         masters=tuple(_prepare(course, path) for path in sorted(course.source(name).glob("[!.]*.ipynb"))),
-        files={path: data for path, data in files.items() if not path.endswith(".ipynb")},
-        notebook_files={path: data for path, data in files.items() if path.endswith(".ipynb")},
+        files={path: data for path, data in files.items() if path not in notebooks},
+        notebook_files=notebooks,
+        release_folder=course.release(name),
         students_files=frozenset(Path(path).as_posix() for path in edited),
         timeout=timeout if timeout > 0 else limits.CELL_SECONDS,
         ignored_stderr=ignoring.pattern if ignoring.enabled else "",
@@ -142,6 +185,8 @@ def _prepare(course: Course, path: Path) -> Master:
     language = released.metadata.get("kernelspec", {}).get("language", "python")
     if language.lower() != "python":
         raise UsageError(f"{path} is in {language}, and only Python can be graded: use `nbgrader autograde`")
+    for cell in (cell for cell in released.cells if "attachments" in cell):
+        cell.attachments = nbformat.from_dict(shown_attachments(cell.source, cell.attachments))
     versions = zip(model.cells, saved.cells, released.cells, strict=True)
     return Master(path.stem, tuple(_cell(number, *each) for number, each in enumerate(versions, 1)), released)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from enum import Enum
+from enum import Enum, auto
 from types import MappingProxyType
 
 from oobgrader.answer_modules import AnswerModules
@@ -20,34 +20,52 @@ class FileUse(Enum):
     NAMED_SOLUTION = "the student version names it, but it holds a solution or a hidden test"
     UNUSED = "the student version neither uses nor names it"
     HIDDEN_TESTS = "only hidden tests open it"
+    MAYBE_A_KEY = "only a model answer opens it, and the student version never mentions it"
+    RELEASED_MAYBE_A_KEY = "only a model answer opens it, but it is already in the release folder"
     KEPT_BACK = "Oobtools.keep_back or answer_modules lists it"
     WRITTEN = "the notebook writes it"
+    SHOWN_AND_WRITTEN = "the student version shows it, but the notebook writes it"
+
+    @property
+    def is_written(self) -> bool:
+        return self in (FileUse.WRITTEN, FileUse.SHOWN_AND_WRITTEN)
 
     @property
     def is_handed_out(self) -> bool:
-        return self in (FileUse.USED, FileUse.NAMED, FileUse.HANDED_OUT)
+        return self in (FileUse.USED, FileUse.NAMED, FileUse.HANDED_OUT, FileUse.SHOWN_AND_WRITTEN)
 
     @property
     def is_for_students_code(self) -> bool:
-        return self.is_handed_out or self is FileUse.RELEASED_BEFORE
+        is_released = self in (FileUse.RELEASED_BEFORE, FileUse.RELEASED_MAYBE_A_KEY)
+        return (self.is_handed_out or is_released) and not self.is_written
+
+
+class Way(Enum):
+    """Where a test runs."""
+
+    CONFIRMED = auto()  # in the student's process, as under nbgrader, and the judge confirms a pass
+    PLAIN = auto()  # only there
+    JUDGE = auto()  # only in the judge, because it imports a module of answers
 
 
 @dataclass(frozen=True)
 class CellPlan:
-    # What the judge may do here with the student's objects: what it did with the model's. None allows anything.
-    operations: frozenset[str] | None = None
-    # Files that students don't get, but that their process needs while this cell runs unseen.
+    # What the judge did here with the model's objects. It vouches for nothing else that it does with a student's.
+    operations: frozenset[str] = frozenset()
+    # Files that students don't get, but that it needs while it runs unseen: all, and those that the answers open.
     lent_files: frozenset[str] = frozenset()
+    lent_to_answers: frozenset[str] = frozenset()
+    is_heavy: bool = False  # a locked cell that takes too long for the judge to run it too
 
     # The rest is for tests.
-    why_not_with_judge: str = ""  # if there is a reason, the test runs in the student's process
-    is_strict: bool = True  # see `Rule`
-    is_cross_checked: bool = False  # it can also run as nbgrader would run it, in one process
-    models_failure: str = ""  # if the model answer fails it, it is left to mark by hand
-
-    @property
-    def is_with_judge(self) -> bool:
-        return not self.why_not_with_judge
+    way: Way = Way.CONFIRMED
+    why_plain: str = ""
+    students_names: frozenset[str] = frozenset()  # the master's, but by here they have other values than the judge's
+    is_unseen: bool = False  # even its visible part needs a lent file
+    models_value: str = ""  # its last value for the model answer, as shown
+    model_warns: bool = False
+    is_unproved: bool = False  # the answer that it tests has no model
+    models_failure: str = ""  # if the model answer fails it, it is in doubt
 
 
 @dataclass(frozen=True)
@@ -56,6 +74,8 @@ class Plan:
     answer_modules: AnswerModules
     cells: Mapping[MasterCell, CellPlan]
     files: Mapping[str, FileUse] = field(default_factory=dict)  # a file that isn't listed is given to no one
+    in_order: frozenset[Master] = frozenset()  # the model answers pass only if hidden code runs in its place
+    has_no_judge: bool = False  # unconfined, there is nothing for one to protect
     model_ids: frozenset[str] = frozenset()  # the student IDs that the model answers give
 
     def __post_init__(self) -> None:
@@ -67,10 +87,24 @@ class Plan:
 
     def rule(self, test: MasterCell) -> Rule:
         """A test of no points is scored out of one, so that a failure still shows."""
-        return Rule(test.points or 1, self.cells[test].is_strict, self.assignment.ignored_stderr)
+        return Rule(test.points or 1, self.assignment.ignored_stderr)
 
-    def tests_in_students_process(self, master: Master) -> frozenset[MasterCell]:
-        return frozenset(test for test in master.tests if not self.cells[test].is_with_judge)
+    def visible_part(self, cell: MasterCell) -> str:
+        """Of a test or a locked cell."""
+        if cell.role == "locked":
+            return cell.released
+        return "" if self.cells[cell].is_unseen else cell.visible_part
+
+    def hidden_part(self, test: MasterCell) -> str:
+        return test.saved.source if self.cells[test].is_unseen else test.hidden_part
+
+    def tests(self, master: Master, *ways: Way) -> frozenset[MasterCell]:
+        return frozenset(test for test in master.tests if self.cells[test].way in ways)
+
+    def must_run_in_order(self, master: Master) -> bool:
+        """Only a test can run on a snapshot. Any other cell that can't be seen has to run in its place."""
+        others = (cell for cell in master.cells if cell.role != "test")
+        return master in self.in_order or any(cell.has_hidden_code or self.cells[cell].lent_files for cell in others)
 
     def files_for_students(self) -> dict[str, bytes]:
         given = self.assignment.given
@@ -78,23 +112,4 @@ class Plan:
 
     def files_for_tests(self) -> dict[str, bytes]:
         given = self.assignment.given
-        return {name: given[name] for name, use in self.files.items() if use is not FileUse.WRITTEN and name in given}
-
-    def notices(self) -> list[str]:
-        """What an instructor should know about the tests that are not simply run by the judge."""
-        notices = []
-        for master in self.assignment.masters:
-            for test in master.tests:
-                cell, title = self.cells[test], f"{master.name}.ipynb, test {test.name}"
-                if cell.models_failure:
-                    notices.append(f"{title}: the model answer fails it, so it is left to mark by hand.")
-                    notices[-1] += f"\n    {cell.models_failure}"
-                    continue
-                if not cell.is_with_judge:
-                    notices.append(f"{title}: it runs in the student's process, because {cell.why_not_with_judge}")
-                if not cell.is_strict:
-                    notices.append(
-                        f"{title}: for the model answer it ends in False, or in a number that is not its points. "
-                        "As in nbgrader, that costs nothing. If it is meant to, put it in an `assert`."
-                    )
-        return notices
+        return {name: given[name] for name, use in self.files.items() if not use.is_written and name in given}

@@ -1,6 +1,8 @@
 """Which files the student version names, though no code of the model answers opens them."""
 
+import html
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -39,12 +41,27 @@ def named_files(assignment: Assignment, candidates: Collection[str], used: Colle
             return named
 
 
+def mentioned_files(assignment: Assignment, opened: Collection[str], used: Collection[str]) -> set[str]:
+    """Those of the files that the model answers have `opened` which a student would know to look for."""
+    mentioned = named_files(assignment, opened, used)
+    text = _plain("\n".join(cell.released for master in assignment.masters for cell in master.cells))
+    last_parts = Counter(PurePosixPath(name).name for name in assignment.files)
+    for name in opened:
+        last_part, package = PurePosixPath(name).name, re.escape(module_name(name).partition(".")[0])
+        as_a_module = (
+            rf"`{package}(\.\w+)*(\(\))?`|\b(import|from|module|package) {package}\b|\b{package} (module|package)"
+        )
+        if (last_parts[last_part] == 1 and names_path(text, last_part)) or (package and re.search(as_a_module, text)):
+            mentioned.add(name)
+    return mentioned | named_files(assignment, set(opened) - mentioned, {*used, *mentioned})
+
+
 def names_path(text: str, path: str) -> bool:
     if path not in text:
         return False
     if path.isalpha():  # a file called `answers` isn't named by the word
         return bool(re.search(rf"""[`'"(]{re.escape(path)}[`'")]""", text))
-    return bool(re.search(rf"(?<![\w./-])(\./)?{re.escape(path)}(?![\w/-]|\.\w)", text))
+    return bool(re.search(rf"(?<![\w./-])(\./|files/)?{re.escape(path)}(?![\w/-]|\.\w)", text))
 
 
 def module_name(path: str) -> str:
@@ -55,7 +72,8 @@ def module_name(path: str) -> str:
 
 def _plain(text: str) -> str:
     """With paths spelt as the files' names are, whether they stood in a link or in a Windows path."""
-    return re.sub(r"\\+", "/", unquote(text))
+    unescaped = re.sub(r"\\(?=[_*()\[\]&#-])", "", html.unescape(unquote(text)))
+    return re.sub(r"\\+", "/", unescaped)
 
 
 def _folders(path: str) -> list[str]:

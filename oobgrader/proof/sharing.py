@@ -1,139 +1,174 @@
 """Decide who gets each file beside the master, from what the model answers were seen to open."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
-from dataclasses import replace
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from oobgrader.course import Course
 from oobgrader.master.notebooks import MasterCell
-from oobgrader.master.plan import FileUse, Plan
-from oobgrader.proof import naming
-from oobgrader.proof.trials import Trials, is_as_good
-from oobgrader.running.attempt import Run
+from oobgrader.master.pictures import shown_pictures
+from oobgrader.master.plan import FileUse, Plan, Way
+from oobgrader.proof import naming, ways
+from oobgrader.proof.trials import Outcome, Trials
 
 # After this many needed files with one folder and ending, the rest that were accessed are taken to be needed too.
 _ENOUGH_OF_A_KIND = 8
-
-Runs = dict[Trials, Run]
-
-
-def share_files(course: Course, plan: Plan, runs: Runs) -> tuple[Plan, Runs]:
-    """`runs` had every file in reach. Returns the plan with each file's use, and the runs under that plan."""
-    if not plan.assignment.files:
-        return plan, runs
-    return _Sharing(course, plan, runs).decide()
+_LENT = (FileUse.HIDDEN_TESTS, FileUse.KEPT_BACK, FileUse.MAYBE_A_KEY)
 
 
-def written_files(plan: Plan, runs: Runs) -> set[str]:
+@dataclass(frozen=True)
+class _Opening:
+    name: str
+    cell: MasterCell  # that was running
+    is_overwritten: bool
+    is_hidden: bool
+    by_an_answer: bool  # the statement is a model answer's
+    within_an_answer: bool  # or it was called by one
+
+
+def _openings(outcome: Outcome) -> Iterator[_Opening]:
+    for notebook, runs in outcome.runs.items():
+        # A locked cell's hidden lines run only in order, so only the page shows which files its visible ones open.
+        on_the_page = {(step.cell, file.name) for step, file in runs.page.opened}
+        for step, file in runs.marks.opened:
+            cell, running = step.cell.master_cell, [notebook.master.cells[number - 1] for number in file.cells]
+            in_hidden_lines = cell.role == "locked" and (step.cell, file.name) not in on_the_page
+            answers = [each.role == "answer" for each in running]
+            is_hidden = step.part == "hidden" or (cell.has_hidden_code and in_hidden_lines)
+            yield _Opening(file.name, cell, file.is_overwritten, is_hidden, any(answers[:1]), any(answers))
+
+
+def written_files(outcome: Outcome) -> set[str]:
     """The master's files that are left over from running it: the notebook overwrites them before it reads them."""
-    opened = {file.name for run in runs.values() for _, file in run.opened}
-    return (opened & plan.assignment.files.keys()) - _read_in(runs.values())
+    first = {opening.name: opening for opening in reversed(list(_openings(outcome)))}
+    return {name for name, opening in first.items() if opening.is_overwritten} & outcome.plan.assignment.files.keys()
 
 
-def _read_in(runs: Collection[Run]) -> set[str]:
-    read = set()
-    for run in runs:
-        first = {file.name: file for _, file in reversed(run.opened)}
-        read |= {name for name, file in first.items() if not file.is_overwritten}
-    return read
+def share_files(course: Course, trials: Trials, outcome: Outcome) -> Outcome:
+    """The `outcome` had every file in reach. Returns one under a plan that gives each file its use."""
+    return _Sharing(course, trials, outcome).decide() if outcome.plan.assignment.files else outcome
 
 
 class _Sharing:
-    def __init__(self, course: Course, plan: Plan, runs: Runs) -> None:
-        self.course, self.plan, self.assignment, self.runs = course, plan, plan.assignment, runs
-        self.visible_runs = {
-            trials: trials.visible(plan) if any(cell.has_hidden_code for cell in trials.master.cells) else None
-            for trials in runs
-        }
-        without_hidden_code = [self.visible_runs[trials] or run for trials, run in runs.items()]
-        self.read = _read_in(runs.values()) & self.assignment.files.keys()
-        self.read_visibly = _read_in(without_hidden_code) & self.assignment.files.keys()
-        self.written = written_files(plan, runs)
-        self.accessed = set().union(*(run.accessed for run in runs.values()))
-        self.accessed_visibly = set().union(*(run.accessed for run in without_hidden_code))
+    def __init__(self, course: Course, trials: Trials, outcome: Outcome) -> None:
+        self.course, self.trials, self.baseline = course, trials, outcome
+        self.plan, self.assignment = outcome.plan, outcome.plan.assignment
+        self.written = written_files(outcome)
+        self.openings = [it for it in _openings(outcome) if it.name in self.assignment.files.keys() - self.written]
+        self.read = {it.name for it in self.openings}
+        self.read_visibly = {it.name for it in self.openings if not it.is_hidden}
+        self.read_by_given_code = {it.name for it in self.openings if not (it.is_hidden or it.by_an_answer)}
+        self.pictures = shown_pictures(self.assignment)
+        self.unseen: set[str] = set()  # needed, though Python didn't see them opened
+        self.accessed = {name: step for runs in outcome.runs.values() for name, step in runs.marks.accessed.items()}
 
-    def decide(self) -> tuple[Plan, Runs]:
+    def decide(self) -> Outcome:
         unopened = sorted(self.assignment.given.keys() - self.read - self.written)
-        plan = self._shared(also_lent=())
+        plan = self._shared()
         if not unopened and all(use.is_for_students_code for use in plan.files.values()):
-            return plan, self.runs
-        runs = self._run(_without(plan, unopened))
-        if self._holds(runs):
-            return plan, runs
+            return ways.under(plan, self.baseline)
+        outcome = self.trials.run(_without(plan, unopened))
+        if unopened and not outcome.is_as_good_as(self.baseline) and self._find_unseen(unopened):
+            plan = self._shared()
+            outcome = self.trials.run(plan)
+        return ways.confirmed(self.trials, ways.under(plan, outcome))
 
-        # Something reads a file where Python can't see it, as a library written in C does.
-        def with_only(present: list[str]) -> Plan:
-            return _without(self.plan, set(unopened) - set(present))
+    def _find_unseen(self, unopened: list[str]) -> bool:
+        """Something reads a file where Python can't see it, as a library written in C does."""
 
-        needed = _fewest(unopened, self.accessed, lambda present: self._holds(self._run(with_only(present))))
-        self.read |= set(needed)
-        visible = _fewest(needed, self.accessed_visibly, lambda present: self._holds_visibly(with_only(present)))
+        def with_only(present: list[str]) -> Outcome:
+            return self.trials.run(_without(self.plan, set(unopened) - set(present)))
+
+        needed = _fewest(unopened, self.accessed, lambda present: with_only(present).is_as_good_as(self.baseline))
+        accessed_visibly = [name for name, step in self.accessed.items() if step.part == "visible"]
+        visible = _fewest(
+            needed, accessed_visibly, lambda some: with_only(some).is_as_good_as(self.baseline, ("visible",))
+        )
+        self.unseen = set(needed)
+        self.read |= self.unseen
         self.read_visibly |= set(visible)
-        hidden = sorted(self.read - self.read_visibly)
-        plan = self._shared(_fewest(hidden, self.accessed, lambda lent: self._holds(self._run(self._shared(lent)))))
-        return plan, self._run(plan)
+        in_answers = {name for name, step in self.accessed.items() if step.cell.master_cell.role in ("answer", "test")}
+        self.read_by_given_code |= set(visible) - in_answers
+        return bool(needed)
 
-    def _run(self, plan: Plan) -> Runs:
-        return {trials: trials.in_order(plan) for trials in self.runs}
+    def _shared(self) -> Plan:
+        """The plan by what is known so far."""
+        unopened = self.assignment.files.keys() - self.read - self.written
+        only_answers = self.read_visibly - self.read_by_given_code
+        mentioned = naming.mentioned_files(self.assignment, only_answers, self.read_by_given_code)
+        named = naming.named_files(self.assignment, unopened, self.read_by_given_code | mentioned)
+        uses = {name: self._use(name, named, only_answers - mentioned) for name in self.assignment.files}
+        withheld = {name for name, use in uses.items() if use in _LENT and name in self.assignment.given}
+        return replace(self._lending(withheld, uses), files=uses)
 
-    def _holds(self, runs: Runs) -> bool:
-        return all(is_as_good(runs[trials], baseline) for trials, baseline in self.runs.items())
-
-    def _holds_visibly(self, plan: Plan) -> bool:
-        return all(
-            is_as_good(trials.visible(plan), visible)
-            if visible
-            else is_as_good(trials.in_order(plan), self.runs[trials])
-            for trials, visible in self.visible_runs.items()
+    def _lending(self, withheld: set[str], uses: dict[str, FileUse]) -> Plan:
+        lent: defaultdict[MasterCell, set[str]] = defaultdict(set)
+        to_answers: defaultdict[MasterCell, set[str]] = defaultdict(set)
+        unseen_tests = set()
+        for opening in (opening for opening in self.openings if opening.name in withheld):
+            lent[opening.cell].add(opening.name)
+            if opening.within_an_answer:
+                to_answers[opening.cell].add(opening.name)
+            is_the_judges_own = self.plan.cells[opening.cell].way is Way.JUDGE and not opening.within_an_answer
+            if opening.cell.role == "test" and not opening.is_hidden and not is_the_judges_own:
+                unseen_tests.add(opening.cell)
+        for name in self.unseen & withheld:
+            first = self.accessed.get(name)
+            users = [
+                cell for cell in self.plan.cells if cell.has_hidden_code or (first and cell is first.cell.original)
+            ]
+            for cell in users:
+                lent[cell].add(name)
+                to_answers[cell].add(name)
+            if first and first.part == "visible" and first.cell.master_cell.role == "test":
+                unseen_tests.add(first.cell.master_cell)
+        # A hidden test may open a file only for some answers, such as wrong ones.
+        spare = [
+            name for name in self.assignment.given if not uses[name].is_for_students_code and name not in self.written
+        ]
+        for test in (cell for cell in self.plan.cells if cell.role == "test" and cell.hidden_part):
+            lent[test].update(name for name in spare if naming.names_path(test.hidden_part, name))
+        return self.plan.changing(
+            {
+                cell: replace(
+                    self.plan.cells[cell],
+                    lent_files=frozenset(files),
+                    lent_to_answers=frozenset(to_answers[cell]),
+                    is_unseen=cell in unseen_tests,
+                )
+                for cell, files in lent.items()
+            }
         )
 
-    def _shared(self, also_lent: Collection[str]) -> Plan:
-        """The plan by what is known so far. Every cell with hidden code is lent the files `also_lent`."""
-        unopened = self.assignment.files.keys() - self.read - self.written
-        named = naming.named_files(self.assignment, unopened, self.read_visibly)
-        uses = {name: self._use(name, named) for name in self.assignment.files}
-        lent: defaultdict[MasterCell, set[str]] = defaultdict(set)
-        for cell, file in (opening for run in self.runs.values() for opening in run.opened):
-            is_withheld = uses.get(file.name) in (FileUse.HIDDEN_TESTS, FileUse.KEPT_BACK)
-            if is_withheld and file.in_students_folder and file.name in self.assignment.given:
-                lent[cell.master_cell].add(file.name)
-        for original in (original for original in self.plan.cells if original.has_hidden_code):
-            lent[original].update(also_lent)
-        cells = {cell: replace(self.plan.cells[cell], lent_files=frozenset(files)) for cell, files in lent.items()}
-        return replace(self.plan.changing(cells), files=uses)
-
-    def _use(self, name: str, named: set[str]) -> FileUse:
-        settings, assignment = self.course.settings, self.assignment
+    def _use(self, name: str, named: set[str], maybe_keys: set[str]) -> FileUse:
+        assignment = self.assignment
         is_answer_module = self.plan.answer_modules.includes(naming.module_name(name))
-        if _is_listed(name, settings.keep_back.get(assignment.name, [])) or is_answer_module:
+        is_released = (assignment.release_folder / name).is_file()
+        if self.course.keeps_back(assignment.name, name) or is_answer_module:
             return FileUse.KEPT_BACK
-        if _is_listed(name, settings.hand_out.get(assignment.name, [])):
+        if self.course.hands_out(assignment.name, name):
             return FileUse.HANDED_OUT
         if name in self.written:
-            return FileUse.WRITTEN
+            return FileUse.SHOWN_AND_WRITTEN if name in self.pictures else FileUse.WRITTEN
+        if name in self.pictures:
+            return FileUse.NAMED
+        if name in maybe_keys:
+            return FileUse.RELEASED_MAYBE_A_KEY if is_released else FileUse.MAYBE_A_KEY
         if name in self.read:
             return FileUse.USED if name in self.read_visibly else FileUse.HIDDEN_TESTS
         if assignment.has_markers(name):
             return FileUse.NAMED_SOLUTION if name in named else FileUse.UNUSED
         if name in named:
             return FileUse.NAMED
-        is_released = (self.course.release(assignment.name) / name).is_file()
         return FileUse.RELEASED_BEFORE if is_released else FileUse.UNUSED
-
-
-def _is_listed(name: str, patterns: list[str]) -> bool:
-    """A pattern may name the file, or a folder that it is in."""
-    paths = [name, *map(str, PurePosixPath(name).parents[:-1])]
-    return any(fnmatchcase(path, pattern.rstrip("/")) for path in paths for pattern in patterns)
 
 
 def _without(plan: Plan, absent: Collection[str]) -> Plan:
     return replace(plan, files={name: use for name, use in plan.files.items() if name not in absent})
 
 
-def _fewest(candidates: list[str], accessed: set[str], is_enough: Callable[[list[str]], bool]) -> list[str]:
+def _fewest(candidates: list[str], accessed: Collection[str], is_enough: Callable[[list[str]], bool]) -> list[str]:
     """Some of the files that are enough, with none to spare. It halves the list, so a few needed take few runs."""
     confirmed: Counter[tuple[str, str]] = Counter()
 
@@ -149,7 +184,7 @@ def _fewest(candidates: list[str], accessed: set[str], is_enough: Callable[[list
         from_second = search(second, present + first)
         return search(first, present + from_second) + from_second
 
-    return search(sorted(candidates, key=accessed.__contains__), [])
+    return search(sorted(candidates, key=lambda name: name in accessed), [])
 
 
 def _kind(name: str) -> tuple[str, str]:

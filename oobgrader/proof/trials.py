@@ -1,60 +1,59 @@
 """Run the model answers under a plan that is being tried."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from oobgrader.master.notebooks import Assignment, Master, MasterCell
+from oobgrader.master.notebooks import Assignment, MasterCell
 from oobgrader.master.plan import Plan
-from oobgrader.running.attempt import Run
 from oobgrader.running.inside.messages import Report
 from oobgrader.running.processes import Launcher
-from oobgrader.running.runs import Runner
+from oobgrader.running.run import Part, Step
+from oobgrader.running.runs import Runner, Runs
 from oobgrader.submission import rebuild
 from oobgrader.submission.choose import Work
+from oobgrader.submission.rebuild import Rebuilt, RebuiltCell
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of running every notebook of the model answers."""
+
+    plan: Plan
+    runs: dict[Rebuilt, Runs]
+
+    def tests(self) -> Iterator[tuple[Rebuilt, Runs, RebuiltCell]]:
+        return ((notebook, runs, test) for notebook, runs in self.runs.items() for test in notebook.tests)
+
+    def failing(self) -> set[MasterCell]:
+        scores = {test.master_cell: runs.report(test).score for _, runs, test in self.tests()}
+        return {test for test, score in scores.items() if test.points and score < test.points}
+
+    def is_as_good_as(self, baseline: "Outcome", parts: tuple[Part, ...] = ("visible", "hidden")) -> bool:
+        """Whether no test scored less than there, and no cell met an error that it didn't meet there."""
+        for notebook, runs in self.runs.items():
+            for step, expected in baseline.runs[notebook].marks.reports.items():
+                if step.part in parts and not _is_as_good(runs, step, expected):
+                    return False
+        return True
+
+
+def _is_as_good(runs: Runs, step: Step, expected: Report) -> bool:
+    report = runs.marks.reports.get(step)
+    if report is None:  # the judge may have had no part in this run
+        return step.role == "judge"
+    return report.score >= expected.score and report.raised <= expected.raised
 
 
 class Trials:
-    """Of one master."""
-
-    def __init__(self, launcher: Launcher, assignment: Assignment, master: Master) -> None:
-        self.launcher, self.master = launcher, master
+    def __init__(self, launcher: Launcher, assignment: Assignment) -> None:
+        self.launcher, self.seed = launcher, int(assignment.digest[:15], 16)
         edited = {name: data for name, data in assignment.files.items() if name in assignment.students_files}
-        self.work = Work(rebuild.model(master), {**assignment.notebook_files, **edited})
-        self.cells = {cell.master_cell: cell for cell in self.work.notebook.cells}
+        self.works = [Work(rebuild.model(master), assignment.notebook_files | edited) for master in assignment.masters]
 
-    def visible(self, plan: Plan) -> Run:
-        return self._runner(plan).for_the_page()
-
-    def in_order(self, plan: Plan) -> Run:
-        return self._runner(plan).in_order()
-
-    def in_one_process(self, plan: Plan) -> Run:
-        return self._runner(plan).in_one_process()
-
-    def both_ways(self, plan: Plan) -> tuple[Run, Run]:
-        """With the judge, and in one process."""
-        ways: list[Callable[[Plan], Run]] = [self.in_order, self.in_one_process]
-        pool = ThreadPoolExecutor(len(ways))
-        try:
-            judged, in_one_process = pool.map(lambda way: way(plan), ways)
-        finally:
-            pool.shutdown(wait=False)  # after an error, what is running ends when the launcher closes
-        return judged, in_one_process
-
-    def passes(self, run: Run, test: MasterCell) -> bool:
-        return run.score(self.cells[test]) == (test.points or 1)
-
-    def report(self, run: Run, test: MasterCell) -> Report:
-        return run.last_report(self.cells[test]) or Report(raised=True)
-
-    def _runner(self, plan: Plan) -> Runner:
-        return Runner(self.launcher, plan, self.work, is_model=True)
-
-
-def is_as_good(run: Run, baseline: Run) -> bool:
-    """Whether no test scored less than in the baseline, and no cell met an error that it didn't meet there."""
-    for step, expected in baseline.reports.items():
-        report = run.reports.get(step)
-        if report is None or report.score < expected.score or report.raised > expected.raised:
-            return False
-    return True
+    def run(self, plan: Plan) -> Outcome:
+        runs, left = {}, dict[str, bytes]()
+        for work in self.works:
+            runner = Runner(self.launcher, plan, replace(work, left_before=left), self.seed, is_model=True)
+            runs[work.notebook] = runner.run()
+            left = left | runs[work.notebook].page.files_left
+        return Outcome(plan, runs)

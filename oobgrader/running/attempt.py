@@ -1,205 +1,233 @@
-"""Take a notebook's cells through one session, giving each to the student's process, the judge or both."""
+"""Give a notebook's cells, one at a time, to the student's process, the judge or both."""
 
-import hashlib
 import logging
-from collections import defaultdict
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from oobgrader import limits, names
+from oobgrader import flow, limits, names
 from oobgrader.master import trust
 from oobgrader.master.notebooks import ID_CELL, ID_NAME, MasterCell
-from oobgrader.master.plan import Plan
+from oobgrader.master.plan import Plan, Way
 from oobgrader.running import outputs
 from oobgrader.running.inside import messages
-from oobgrader.running.inside.messages import Code, OpenedFile, Report, Role
-from oobgrader.running.session import CRASHED, Session, SessionEnded
-from oobgrader.running.watchdog import OUT_OF_DISK
+from oobgrader.running.inside.messages import Code, RandomStates, Report, Role, Trial
+from oobgrader.running.run import EVERY_STATEMENT, Part, Run, Step, Stoppages
+from oobgrader.running.session import Session, SessionEnded
+from oobgrader.running.watchdog import Stop
 from oobgrader.submission.rebuild import Rebuilt, RebuiltCell
 
 log = logging.getLogger(__name__)
 
-# A test runs whole, or as its visible and hidden parts. Any other cell runs in the student's process, and the
-# judge may run some of it too.
-Part = Literal["whole", "visible", "hidden", "student", "judge"]
-_EVERY_STATEMENT = "all"
 
-
-@dataclass
-class Run:
-    """What happened in one run of a notebook."""
-
-    reports: dict[tuple[RebuiltCell, Part], Report] = field(default_factory=dict)
-    stopped: dict[RebuiltCell, str] = field(default_factory=dict)  # how a statement that was left out had ended
-    student_id: str | None = None
-    # Observed only for the model answers
-    opened: list[tuple[RebuiltCell, OpenedFile]] = field(default_factory=list)
-    accessed: set[str] = field(default_factory=set)  # which also has the files that Python didn't see opened
-    imported: defaultdict[Role, list[str]] = field(default_factory=lambda: defaultdict(list))
-
-    def last_report(self, test: RebuiltCell) -> Report | None:
-        """On the last part of the test that ran."""
-        parts: list[Part] = ["whole", "hidden", "visible"]
-        return next((self.reports[test, part] for part in parts if (test, part) in self.reports), None)
-
-    def score(self, test: RebuiltCell) -> float:
-        """Nothing, unless the test ran to its end."""
-        report = self.last_report(test)
-        is_unfinished = test.master_cell.hidden_part and report is self.reports.get((test, "visible"))
-        return 0.0 if report is None or is_unfinished else report.score
-
-
-class Stoppages:
-    """The statements that hung or killed Python in a notebook's earlier attempts, and so are left out."""
-
-    def __init__(self) -> None:
-        self._found: defaultdict[tuple[RebuiltCell, bool], dict[str, str]] = defaultdict(dict)
-        self.disk_has_filled = False
-
-    def of(self, cell: RebuiltCell, part: Part) -> dict[str, str]:
-        """How each ended, by its position. A test's parts keep its line numbers, so they share one list."""
-        return self._found[cell, part == "judge"]
-
-    def add(self, cell: RebuiltCell, part: Part, ended: SessionEnded) -> None:
-        if ended.reason == OUT_OF_DISK and not self.disk_has_filled:
-            self.disk_has_filled = True  # the disk is measured only now and then, so an earlier cell may be to blame
-            return
-        known = self.of(cell, part)
-        is_placed = ended.position is not None and ended.position not in known
-        known[str(ended.position) if is_placed else _EVERY_STATEMENT] = ended.reason
-
-    def forgive_crashes(self, test: RebuiltCell) -> None:
-        known = self.of(test, "whole")
-        for position in [position for position, reason in known.items() if reason == CRASHED]:
-            del known[position]
+@dataclass(frozen=True)
+class Manner:
+    judged: frozenset[MasterCell]  # the tests that the judge runs
+    is_seen: bool  # the student may be shown the output, so it is drawn
+    is_in_order: bool  # hidden code runs in its place
 
 
 class Attempt:
-    def __init__(self, plan: Plan, notebook: Rebuilt, session: Session, stoppages: Stoppages, draw: bool) -> None:
+    def __init__(self, plan: Plan, notebook: Rebuilt, session: Session, stoppages: Stoppages, manner: Manner) -> None:
         self.plan, self.notebook, self.master, self.session = plan, notebook, notebook.master, session
-        self.stoppages, self.draw = stoppages, draw
-        self.has_judge = "judge" in session.processes
+        self.stoppages, self.manner = stoppages, manner
+        self.cells = [cell for cell in notebook.cells if cell.is_or_was_code]
         self.run = Run()
-        self.room_for_output = limits.NOTEBOOK_OUTPUT
-        self.id_is_unread = False
+        self._room_for_output = limits.NOTEBOOK_OUTPUT
+        self._id_is_unread = False
 
-    def without_hidden_code(self, cell: RebuiltCell) -> None:
-        self._cell(cell, with_hidden_code=False)
-
-    def with_hidden_code(self, cell: RebuiltCell) -> None:
-        with self._lending(cell):
-            self._cell(cell, with_hidden_code=True)
-
-    def remember_names(self, test: RebuiltCell) -> None:
-        for role in self.session.processes:
-            self.session.tell(role, messages.Remember(self.notebook.number(test)))
-
-    def hidden_part(self, test: RebuiltCell) -> None:
-        """Out of its place, with the names as they were remembered there."""
-        for role in self.session.processes:
-            self.session.tell(role, messages.Recall(self.notebook.number(test)))
-        with self._lending(test):
-            self._test(test, "hidden", test.master_cell.hidden_part)
-
-    def _lending(self, cell: RebuiltCell) -> AbstractContextManager[None]:
-        lent = self.plan.cells[cell.original].lent_files if cell.original and self.has_judge else ()
-        return self.session.lending({name: self.plan.assignment.files[name] for name in lent})
-
-    def _cell(self, cell: RebuiltCell, with_hidden_code: bool) -> None:
+    def visible(self, cell: RebuiltCell) -> None:
         if cell.is_students:
             self._students_cell(cell)
             return
-        original = cell.master_cell
-        if self.id_is_unread:
-            self.id_is_unread = False
-            self.run.student_id = self._ask("judge", cell, "judge", messages.ReadStudentId(ID_NAME)).student_id
-        if original.role == "locked":
-            self._locked_cell(cell, cell.source if with_hidden_code else original.released)
-        elif with_hidden_code:
-            self._test(cell, "whole", cell.source)
+        if self._id_is_unread:
+            self._read_student_id(cell)
+        if cell.master_cell.role == "locked":
+            self._locked_cell(cell)
+            return
+        if cell.master_cell in self.manner.judged:
+            self.session.tell("judge", messages.Forget(self.plan.cells[cell.master_cell].students_names))
+            self.judge_test(cell, "visible")
         else:
-            self._test(cell, "visible", original.visible_part)
+            self._pass_over_in_judge(cell)
+        if self.marker(cell) == "student":
+            self.run_test(cell, "visible")
+
+    def marker(self, test: RebuiltCell) -> Role:
+        """The process whose run of a test gives its mark."""
+        return "judge" if self.plan.cells[test.master_cell].way is Way.JUDGE else "student"
+
+    def reaches_hidden_part(self, cell: RebuiltCell) -> bool:
+        if cell not in self.notebook.tests or not self.plan.hidden_part(cell.master_cell):
+            return False
+        return not self.run.reports[Step(cell, "visible", self.marker(cell))].raised
+
+    def source(self, cell: RebuiltCell, part: Part) -> str:
+        if cell.is_students:
+            return cell.source if cell.kind == "code" and part == "visible" else ""
+        original = cell.master_cell
+        if part == "hidden":
+            return self.plan.hidden_part(original) if original.role == "test" else ""
+        return (
+            cell.source if original.role == "locked" and self.manner.is_in_order else self.plan.visible_part(original)
+        )
 
     def _students_cell(self, cell: RebuiltCell) -> None:
         if cell.kind == "code":
-            code = self._code(cell, "student", cell.source)
+            step = Step(cell, "visible", "student")
             judges_imports = trust.judges_imports(self.master, self.plan.answer_modules)
-            task = messages.RunStudentsCell(code, cell.is_merged, cell.protected_names, judges_imports)
-            self._do("student", cell, "student", task)
-        original = cell.original
-        if self.has_judge and original and original.kind == "code":
-            self.session.tell("judge", messages.Forget(trust.students_names(original)))
-            self.id_is_unread |= original.grade_id == ID_CELL
-            self._give_to_judge(cell, trust.trusted_part(original), seed=None)
+            with self._lending(step):
+                self._do(
+                    step, messages.RunCell(self._code(step), True, cell.is_merged, cell.protected_names, judges_imports)
+                )
+        if cell.original and cell.original.kind == "code":
+            self._id_is_unread |= cell.original.grade_id == ID_CELL
+            self._pass_over_in_judge(cell)
 
-    def _locked_cell(self, cell: RebuiltCell, source: str) -> None:
-        seed, state = self._seed_for(cell.master_cell), None
-        if self.has_judge:
-            state = self._give_to_judge(cell, trust.locked_part(self.master, cell.master_cell, source), seed).random
-        task = messages.RunMastersCell(self._code(cell, "student", source), None, seed, state)
-        self._do("student", cell, "student", task)
+    def _read_student_id(self, cell: RebuiltCell) -> None:
+        step = Step(cell, "visible", "judge" if self.manner.judged else "student")
+        self.run.student_id, self._id_is_unread = self._ask(step, messages.ReadStudentId(ID_NAME)).student_id, False
 
-    def _seed_for(self, original: MasterCell) -> int:
-        """The student's process is told this one, so it must say nothing of the judge's own seed."""
-        return int.from_bytes(hashlib.sha256(f"{self.session.setup.seed} {original.number}".encode()).digest()[:7])
+    def _locked_cell(self, cell: RebuiltCell) -> None:
+        original, step = cell.master_cell, Step(cell, "visible", "student")
+        is_needed = original in trust.needed_cells(self.master, self.manner.judged)
+        if is_needed and not self.plan.cells[original].is_heavy and not self.stoppages.of(step):
+            with self._files_kept(step._replace(role="judge")):
+                self._give_to_judge(cell, self.source(cell, "visible"))
+        else:
+            self._pass_over_in_judge(cell)
+        with self._lending(step):
+            self._do(step, messages.RunCell(self._code(step), is_students=False))
 
-    def _give_to_judge(self, cell: RebuiltCell, source: str, seed: int | None) -> Report:
-        if not source.strip():
-            return Report()
-        operations = self.plan.cells[cell.master_cell].operations
-        task = messages.RunMastersCell(self._code(cell, "judge", source), operations, seed)
-        return self._do("judge", cell, "judge", task)
+    def _pass_over_in_judge(self, cell: RebuiltCell) -> None:
+        if self.manner.judged:
+            self.session.tell("judge", messages.Forget(trust.students_names(cell.master_cell)))
+            if source := trust.trusted_part(cell.master_cell):
+                self._give_to_judge(cell, source)
 
-    def _test(self, cell: RebuiltCell, part: Part, source: str) -> None:
-        original = cell.master_cell
-        task = messages.RunTest(
-            self._code(cell, part, source),
-            self.plan.cells[original].operations,
+    def _give_to_judge(self, cell: RebuiltCell, source: str) -> None:
+        step = Step(cell, "visible", "judge")
+        code = replace(self._code(step), source=source, draw=False)
+        self._do(step, messages.GivenCell(code, names.bound(source), self.plan.cells[cell.master_cell].operations))
+
+    def run_test(self, test: RebuiltCell, part: Part) -> Report:
+        """In the student's process, as nbgrader would."""
+        step, original = Step(test, part, "student"), test.master_cell
+        whole = test.source if part == "hidden" else ""
+        task = messages.RunTest(self._code(step), self.plan.rule(original), self._reaches_end(step), whole)
+        with self._lending(step):
+            return self._do(step, task)
+
+    def judge_test(self, test: RebuiltCell, part: Part, random: RandomStates | None = None) -> Report:
+        step, original = Step(test, part, "judge"), test.master_cell
+        source, is_marking = self.source(test, part), self.marker(test) == "judge"
+        task = messages.JudgeTest(
+            self._code(step),
             self.plan.rule(original),
-            reaches_end=part != "visible" or not original.hidden_part,
-            hand_over=frozenset() if part == "hidden" else names.defined(original.visible_part),
+            self._reaches_end(step),
+            Trial.MARKING if is_marking else Trial.CONFIRMING,
+            self.plan.cells[original].operations,
+            reads=trust.reads(self.master, original, source),
+            binds=flow.of(source).may_bind,
+            hand_over=names.defined(source) if part == "visible" or self.manner.is_in_order else frozenset(),
+            random=random or {},
         )
-        if self.has_judge and self.plan.cells[original].is_with_judge:
-            self._do("judge", cell, part, task)
-            return
-        self._do("student", cell, part, task)
-        if self.has_judge:
-            self.session.tell("judge", messages.Forget(trust.students_names(original)))
+        return self._mark_with_judge(step, task) if is_marking else self._confirm(step, task)
 
-    def _code(self, cell: RebuiltCell, part: Part, source: str) -> Code:
-        draw = self.draw and part in ("student", "visible")
-        return Code(self.notebook.number(cell), source, draw, self.stoppages.of(cell, part))
+    def _mark_with_judge(self, step: Step, task: messages.JudgeTest) -> Report:
+        """If the student's code changed the test's own data, the test must also pass with its data left alone."""
+        with self._lending(step):
+            report = self._do(step, task)
+        if report.score and report.changed_arguments:
+            alone = self._aside(step, replace(task, trial=Trial.DATA_LEFT_ALONE))
+            self.run.reports[step] = report = alone if alone.score < report.score else report
+        return report
 
-    def _do(self, role: Role, cell: RebuiltCell, part: Part, task: messages.Task) -> Report:
+    def _confirm(self, step: Step, task: messages.JudgeTest) -> Report:
+        """An answer that fails on the master's data gets a second trial, nearer to what nbgrader does."""
+        report = self._aside(step, task)
+        if report.score < task.rule.points and not (
+            report.lie or self.stoppages.of(step) or self.session.setup.is_model
+        ):
+            second = self._aside(step, replace(task, trial=Trial.AS_NBGRADER))
+            better = second if second.score > report.score else replace(report, lie=second.lie)
+            self.run.reports[step] = report = better
+        return report
+
+    def _aside(self, step: Step, task: messages.JudgeTest) -> Report:
+        with self._files_kept(step), self._lending(step):
+            return self._do(step, task)
+
+    def _reaches_end(self, step: Step) -> bool:
+        return step.part == "hidden" or not self.plan.hidden_part(step.cell.master_cell)
+
+    def _code(self, step: Step) -> Code:
+        is_shown = step.part == "visible" and (step.role == "student" or self.marker(step.cell) == "judge")
+        timeout = self.plan.assignment.timeout
+        left_out = {position: stop.in_words(timeout) for position, stop in self.stoppages.of(step).items()}
+        return Code(self.notebook.number(step.cell), self.source(*step[:2]), self.manner.is_seen and is_shown, left_out)
+
+    @contextmanager
+    def _lending(self, step: Step) -> Iterator[None]:
+        lent = frozenset[str]()
+        if step.cell.original and (step.part == "hidden" or self.manner.is_in_order):
+            plan = self.plan.cells[step.cell.original]
+            lent = plan.lent_files if step.role == "student" else plan.lent_to_answers
+        with self._blaming(step), self.session.lending({name: self.plan.assignment.files[name] for name in lent}):
+            yield
+
+    @contextmanager
+    def _files_kept(self, step: Step) -> Iterator[None]:
+        with self._blaming(step):
+            files = self.session.save_files()
+        yield
+        self.session.folder.restore(files)
+
+    def _do(self, step: Step, task: messages.Task) -> Report:
         """Run some of a cell, and put its report on record."""
-        report = self._ask(role, cell, part, task)
-        kept, self.room_for_output = outputs.that_fit(report.outputs, self.room_for_output)
-        score = min(report.score, task.rule.points) if isinstance(task, messages.RunTest) and report.score > 0 else 0.0
-        self.run.reports[cell, part] = report = replace(report, outputs=kept, score=score)
-        if stops := self.stoppages.of(cell, part):
-            self.run.stopped[cell] = next(iter(stops.values()))
+        report = self._ask(step, task)
+        kept, self._room_for_output = outputs.that_fit(report.outputs, self._room_for_output)
+        points = task.rule.points if isinstance(task, messages.RunTest | messages.JudgeTest) else 0.0
+        score = min(report.score, points) if report.score > 0 else 0.0
+        self.run.reports[step] = report = replace(report, outputs=kept, score=score)
+        self.run.seconds[step] = self.session.watchdog.spent
+        if stops := self.stoppages.of(step):
+            self.run.stopped[step] = next(iter(stops.values()))
         if self.session.setup.is_model:
-            self._observe(cell)
+            self._observe(step)
         return report
 
-    def _ask(self, role: Role, cell: RebuiltCell, part: Part, task: messages.Task) -> Report:
-        if _EVERY_STATEMENT in self.stoppages.of(cell, part):
+    def _ask(self, step: Step, task: messages.Task) -> Report:
+        if EVERY_STATEMENT in self.stoppages.of(step):
             return Report(raised=True)
-        try:
-            report = self.session.run(role, task)
+        spent = self.run.seconds.get(step._replace(part="visible"), 0) if step.part == "hidden" else 0
+        with self._blaming(step):
+            report = self.session.run(step.role, task, spent)
             if self.stoppages.disk_has_filled and self.session.watchdog.is_disk_full():
-                raise SessionEnded(OUT_OF_DISK, None)
-        except SessionEnded as ended:
-            log.info("    %s %s, so the notebook starts again", self.notebook.name_of(cell), ended.reason)
-            self.stoppages.add(cell, part, ended)
-            raise
+                raise SessionEnded(Stop.DISK)
         return report
 
-    def _observe(self, cell: RebuiltCell) -> None:
+    @contextmanager
+    def _blaming(self, step: Step) -> Iterator[None]:
+        try:
+            yield
+        except SessionEnded as ended:
+            reason = ended.reason.in_words(self.plan.assignment.timeout)
+            log.info("    %s %s, so the notebook starts again", self.notebook.name_of(step.cell), reason)
+            self.stoppages.add(step, ended)
+            raise Restart from None
+
+    def _observe(self, step: Step) -> None:
         for role in self.session.processes:
-            seen = self.session.run(role, messages.Observe())
-            self.run.opened += [(cell, file) for file in seen.opened]
+            with self._blaming(step):
+                seen = self.session.run(role, messages.Observe())
+            self.run.opened += [(step, file) for file in seen.opened]
             self.run.imported[role] += seen.imported
+        for name in self.session.accessed_files():
+            self.run.accessed.setdefault(name, step)
+
+
+class Restart(Exception):
+    """The attempt has ended, and its `Stoppages` say what to leave out of the next."""

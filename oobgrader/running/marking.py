@@ -1,33 +1,38 @@
-"""Mark one notebook by the plan: run it, check the marks against nbgrader's way of running it, and settle them."""
+"""Mark a submission by the plan: run each notebook, and give each test its mark, message and notes."""
 
-import builtins
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode
 
-from oobgrader import limits, names
-from oobgrader.master import trust
-from oobgrader.master.notebooks import Master
-from oobgrader.master.plan import Plan
-from oobgrader.running import narration, outputs
-from oobgrader.running.attempt import Run
-from oobgrader.running.inside.messages import Report, Traceback
+from oobgrader import scoring
+from oobgrader.concerns import Concern, Kind, Notes
+from oobgrader.keys import CellKey
+from oobgrader.master.notebooks import ID_CELL, Master
+from oobgrader.master.plan import Plan, Way
+from oobgrader.running import confirming, narration, outputs
+from oobgrader.running.inside.messages import Leniency, Output, Report, Traceback
 from oobgrader.running.outputs import NotebookOutput
 from oobgrader.running.processes import Launcher
-from oobgrader.running.runs import Runner
-from oobgrader.running.session import CRASHED
+from oobgrader.running.run import Step
+from oobgrader.running.runs import Runner, Runs
+from oobgrader.running.watchdog import Stop
 from oobgrader.submission import reading, rebuild
 from oobgrader.submission.choose import Work
-from oobgrader.submission.reading import Notes
-from oobgrader.submission.rebuild import RebuiltCell
+from oobgrader.submission.rebuild import Rebuilt, RebuiltCell
 
-LEFT_TO_MARK = " is left to mark by hand"  # follows the grade id, in the reason for review
+_LENIENCIES = {
+    Leniency.STDERR: "passed in spite of a warning or other text on stderr",
+    Leniency.WENT_ON: "went on past a statement that failed",
+    Leniency.EVENT_LOOP: "used asyncio.run, which Jupyter doesn't allow",
+    Leniency.POOL: "had its worker processes forked, so that they knew the notebook's functions",
+    Leniency.ABOVE_POINTS: "ended in more than its points, and got its points",
+}
 
 
 @dataclass(frozen=True)
 class CellScore:
-    score: float | None  # None for a test that is left to mark by hand
+    score: float
     max_score: float
     message: str = ""  # safe to show to the student
     diagnosis: dict[str, str] = field(default_factory=dict)
@@ -36,197 +41,181 @@ class CellScore:
 @dataclass
 class Marked:
     work: Work
-    outcomes: dict[str, CellScore] = field(default_factory=dict)  # by grade id
+    outcomes: dict[CellKey, CellScore] = field(default_factory=dict)
     outputs: dict[int, list[NotebookOutput]] = field(default_factory=dict)  # by cell number; the student sees these
     hidden_errors: dict[int, list[NotebookOutput]] = field(default_factory=dict)  # for instructors only
     typed_id: str | None = None
     notes: Notes = field(default_factory=Notes)
 
-    def automatic_marks(self) -> Iterator[tuple[str, float | None, str | None]]:
-        """Each cell's key, automatic score and automatic comment, as nbgrader's gradebook holds them."""
+    def automatic_marks(self) -> Iterator[tuple[CellKey, tuple[float | None, str | None]]]:
+        """Each cell's automatic score and automatic comment, as nbgrader's gradebook holds them."""
         notebook = self.work.notebook
-        for cell in notebook.cells:
-            if cell.original and (grade_id := cell.original.grade_id):
-                score = 0.0 if cell.is_blank_answer or not self.work.handed_in else None
-                if outcome := self.outcomes.get(grade_id):
-                    score = outcome.score
-                yield f"{notebook.master.name}/{grade_id}", score, "No response." if cell.is_blank_answer else None
+        for cell in (cell for cell in notebook.cells if cell.original and cell.original.grade_id):
+            key = notebook.master.key(cell.master_cell)
+            score = 0.0 if cell.is_blank_answer or not self.work.handed_in else None
+            if outcome := self.outcomes.get(key):
+                score = outcome.score
+            yield key, (score, "No response." if cell.is_blank_answer else None)
 
 
-def mark(launcher: Launcher, plan: Plan, work: Work) -> Marked:
-    narration.tell_notebook(work.notebook)
-    if work.handed_in:
-        return _Marking(launcher, plan, work).marked()
-    return Marked(work, {test.name: CellScore(0.0, test.points or 0) for test in work.notebook.master.tests})
+def mark(launcher: Launcher, plan: Plan, works: list[Work], seed: int) -> list[Marked]:
+    marked, left = [], dict[str, bytes]()
+    for work in works:
+        narration.tell_notebook(work.notebook, seed)
+        if not work.handed_in:
+            marked.append(Marked(work))
+            continue
+        runs = Runner(launcher, plan, replace(work, left_before=left), seed).run()
+        narration.tell_runs(runs, work.notebook)
+        marked.append(_settle(runs, work))
+        left = {**left, **runs.page.files_left}
+    return marked
 
 
-def try_notebook(launcher: Launcher, plan: Plan, master: Master, notebook: NotebookNode) -> dict[str, CellScore]:
-    return mark(launcher, plan, Work(rebuild.rebuild(master, reading.cells_of(notebook)))).outcomes
+def try_notebook(launcher: Launcher, plan: Plan, master: Master, notebook: NotebookNode) -> dict[CellKey, CellScore]:
+    (marked,) = mark(launcher, plan, [Work(rebuild.rebuild(master, reading.cells_of(notebook)))], seed=0)
+    return marked.outcomes
 
 
-class _Marking:
-    def __init__(self, launcher: Launcher, plan: Plan, work: Work) -> None:
-        self.plan, self.work, self.notebook = plan, work, work.notebook
-        self.notes = Notes()
-        self.runner = runner = Runner(launcher, plan, work)
-        tests = work.notebook.tests
-        checked = [test for test in tests if plan.cells[test.master_cell].is_cross_checked]
+def _settle(runs: Runs, work: Work) -> Marked:
+    notebook, marked = work.notebook, Marked(work, typed_id=runs.page.student_id)
+    lost = []
+    for test in notebook.tests:
+        marked.outcomes[notebook.master.key(test.master_cell)] = outcome = _score(runs, notebook, test, marked.notes)
+        narration.tell_score(test.master_cell.name, outcome.score, outcome.max_score, outcome.message)
+        marked.hidden_errors[notebook.number(test)] = list(map(outputs.for_notebook, _hidden_errors(runs, test)))
+        if outcome.score < outcome.max_score and not runs.plan.cells[test.master_cell].models_failure:
+            lost.append(test)
+    for cell in notebook.cells:
+        marked.outputs[notebook.number(cell)] = list(map(outputs.for_notebook, _shown(runs, notebook, cell)))
+    _note_stoppages(runs, notebook, lost, marked.notes)
+    _note_leniencies(runs, notebook, marked.notes)
+    marked.notes.concerns += _what_may_have_cost_marks(runs, work, lost)
+    marked.notes.concerns += _about_the_id(runs, notebook)
+    return marked
 
-        # A hidden test that is put off until the end may see changed values. Its mark stands only if the run in
-        # one process, which has it in its place, agrees.
-        self.page = runner.for_the_page([test for test in checked if test.master_cell.hidden_part])
-        narration.tell_run("Ran the visible notebook, and then the hidden tests", self.page, self.notebook)
-        self.one_process = runner.in_one_process(checked[-1]) if checked else Run()
-        narration.tell_run("Ran it unseen, as nbgrader would, in one process", self.one_process, self.notebook)
-        agreed = [test for test in checked if self.page.score(test) == self.one_process.score(test)]
-        self.unsettled = [test for test in tests if test not in agreed and self._follows_hidden_code(test)]
-        self.in_order = runner.in_order(self.unsettled[-1]) if self.unsettled else Run()
-        narration.tell_run("Ran it unseen, with each hidden test in its place", self.in_order, self.notebook)
 
-    def _follows_hidden_code(self, test: RebuiltCell) -> bool:
-        """Whether a run in order would reach any hidden code by the end of this test. If not, it would be the same."""
-        for cell in self.runner.cells[: self.runner.cells.index(test) + 1]:
-            visible = self.page.reports.get((cell, "visible"))
-            if cell.original and cell.original.has_hidden_code and (visible is None or visible.score):
-                return not self.runner.has_given_up
-        return False
+def _score(runs: Runs, notebook: Rebuilt, test: RebuiltCell, notes: Notes) -> CellScore:
+    points, plan = test.master_cell.points or 0, runs.plan.cells[test.master_cell]
+    if points == 0:
+        return CellScore(0.0, 0.0)
+    score, concern = confirming.confirmed(runs, notebook, test)
+    if plan.models_failure:
+        concern = notebook.concern(Kind.TEST_IN_DOUBT, test, score, detail=plan.models_failure)
+    notes.concerns += filter(None, [concern, _about_the_last_value(runs, notebook, test, score)])
+    if score and plan.way is Way.JUDGE and (redefined := confirming.redefined_names(notebook, test)):
+        notes.repairs.append(
+            f"{test.master_cell.name} ignored the notebook's own meaning of {', '.join(sorted(redefined))}"
+        )
+    if score < runs.report(test).score:
+        return CellScore(
+            score, points, "Your answer did not pass this test when it ran apart from the rest of your code."
+        )
+    if score:
+        partial = "The test gave partial credit, as a test cell that ends in a number does."
+        return CellScore(score, points, partial if score < points else "")
+    return CellScore(0.0, points, *_why_it_failed(runs, test))
 
-    def _deciding_run(self, test: RebuiltCell) -> Run:
-        return self.in_order if test in self.unsettled else self.page
 
-    def marked(self) -> Marked:
-        marked = Marked(self.work, typed_id=self.page.student_id, notes=self.notes)
-        for number, cell in enumerate(self.notebook.cells, 1):
-            if report := self.page.reports.get((cell, "student")) or self.page.reports.get((cell, "visible")):
-                marked.outputs[number] = [outputs.for_notebook(output) for output in report.outputs]
-        for test in self.notebook.tests:
-            marked.outcomes[test.master_cell.name] = outcome = self._settle(test)
-            narration.tell_score(test.master_cell.name, outcome.score, outcome.max_score, outcome.message)
-            if outcome.score != outcome.max_score:
-                errors = [outputs.for_notebook(error) for error in self._hidden_errors(test)]
-                marked.hidden_errors[self.notebook.number(test)] = errors
-        lost = [test for test in self.notebook.tests if _lost_marks(marked.outcomes[test.master_cell.name])]
-        self._note_stoppages(lost)
-        self._note_what_may_have_cost_marks(lost)
-        self._note_student_id()
-        return marked
+def _about_the_last_value(runs: Runs, notebook: Rebuilt, test: RebuiltCell, score: float) -> Concern | None:
+    """nbgrader takes no notice of False or of a NumPy number. But the test may have meant one as its verdict."""
+    value, plan = runs.report(test).value, runs.plan.cells[test.master_cell]
+    seeming = scoring.uncounted(value)
+    if seeming is None or seeming >= score or not (plan.is_unproved or scoring.is_a_verdict(plan.models_value, score)):
+        return None
+    if plan.is_unproved and value not in scoring.FALSE:
+        return None
+    return notebook.concern(Kind.ENDS_AS_IF_WRONG, test, score, detail=value)
 
-    def _settle(self, test: RebuiltCell) -> CellScore:
-        original, cell_plan = test.master_cell, self.plan.cells[test.master_cell]
-        name, points = original.name, original.points or 0
-        if points == 0:
-            return CellScore(0.0, 0.0)
-        judged = self._deciding_run(test).score(test)
-        if cell_plan.models_failure:
-            self.notes.concerns.append(
-                f"{name}{LEFT_TO_MARK}, because the model answer fails it (this work scored {judged:g})"
-            )
-            return CellScore(None, points, "This test is at fault, so your answer is marked by hand.")
-        report = self._deciding_run(test).last_report(test) or Report()
-        refusal = self._reason_for_refusal(test, report)
-        if not cell_plan.is_cross_checked or self.one_process.last_report(test) is None:
-            self.notes.concerns += [f"{name}: {refusal}"] if refusal else []
-            return self._explained(test, judged)
 
-        as_nbgrader = self.one_process.score(test)
-        if as_nbgrader > judged:
-            problem = refusal or narration.failure(self.page.reports.get((test, "visible"), Report()))
-            reason = f" (with the judge: {problem.strip().splitlines()[0][:150]})" if problem else ""
-            self.notes.concerns.append(f"{name} got {judged:g}, where nbgrader would give {as_nbgrader:g}{reason}")
-        elif as_nbgrader < judged and (redefined := self._redefined_names(test)):
-            self.notes.repairs.append(f"{name} ignored the notebook's own meaning of {', '.join(redefined)}")
-        elif as_nbgrader < judged:
-            self.notes.concerns.append(
-                f"{name} got {as_nbgrader:g}, as it would from nbgrader, but it earns {judged:g} when the test runs "
-                "apart from the student's code, which may have changed or shared something that the test uses"
-            )
-            return CellScore(
-                as_nbgrader, points, "Your code did not pass this test when the whole notebook ran in order."
-            )
-        return self._explained(test, judged)
+def _why_it_failed(runs: Runs, test: RebuiltCell) -> tuple[str, dict[str, str]]:
+    """A message for the student, and a diagnosis. Of a hidden part, only the judge's own words are safe to show."""
+    role = runs.marker(test)
+    visible = runs.page.reports.get(Step(test, "visible", role))
+    if visible is None:
+        return "This test was not reached.", {}
+    failed_unseen = visible.score > 0
+    report = runs.report(test) if failed_unseen else visible
+    judges = report if role == "judge" else runs.judges_report(test)
+    is_judged = runs.plan.cells[test.master_cell].way is not Way.PLAIN
+    diagnosis = (judges.diagnosis if is_judged else {}) or ({} if failed_unseen else visible.diagnosis)
+    if runs.plan.has_no_judge and failed_unseen:
+        diagnosis = report.diagnosis
+    step = Step(test, "hidden" if failed_unseen else "visible", role)
+    if stop := (runs.marks if failed_unseen else runs.page).stopped.get(step):
+        return f"While this test ran, your code {stop.in_words(runs.plan.assignment.timeout)}.", {}
+    if diagnosis.get("message"):
+        return diagnosis["message"], diagnosis
+    if failed_unseen:
+        return "Your code did not pass a hidden test.", diagnosis
+    return narration.failure(report) or "Not passed.", diagnosis
 
-    def _reason_for_refusal(self, test: RebuiltCell, report: Report) -> str:
-        """The reason has words of the student's choosing, which could spell out a hidden input."""
-        if not report.refusal or not self.plan.cells[test.master_cell].is_with_judge:
-            return ""
-        visible = self.page.reports.get((test, "visible"), Report())
-        return visible.refusal or "a hidden test got a value that is not plain data"
 
-    def _redefined_names(self, test: RebuiltCell) -> list[str]:
-        """The builtins and the master's names that the test reads, and to which the student gave other values."""
-        master = self.notebook.master
-        from_student, from_master = trust.names_by_owner(master, self.plan.tests_in_students_process(master))
-        above = self.notebook.cells[: self.notebook.number(test)]
-        defined = set().union(*(names.defined(cell.source) for cell in above if cell.is_written))
-        trusted = (from_master | vars(builtins).keys()) - from_student
-        return sorted(names.used(test.source) & defined & trusted)
+def _shown(runs: Runs, notebook: Rebuilt, cell: RebuiltCell) -> list[Output]:
+    is_test = cell in notebook.tests
+    report = runs.page.reports.get(Step(cell, "visible", runs.marker(cell) if is_test else "student"), Report())
+    if is_test and runs.marks is not runs.page and runs.report(cell).score:  # it failed only for want of hidden code
+        return [output for output in report.outputs if not isinstance(output, Traceback)]
+    return report.outputs
 
-    def _explained(self, test: RebuiltCell, score: float) -> CellScore:
-        """The score, with a message for the student in which a hidden test gives only its own diagnosis."""
-        points = test.master_cell.points or 0
-        if score:
-            partial = "The test gave partial credit, as a test cell that ends in a number does."
-            return CellScore(score, points, partial if score < points else "")
-        run, visible = self._deciding_run(test), self.page.reports.get((test, "visible"))
-        if visible is None:
-            return CellScore(0.0, points, "This test was not reached.")
-        failed_unseen = visible.score > 0
-        report = (run.last_report(test) or Report()) if failed_unseen else visible
-        stopped = (run if failed_unseen else self.page).stopped.get(test)
-        diagnosis = report.diagnosis if self.plan.cells[test.master_cell].is_with_judge else {}
-        if stopped:
-            message = f"While this test ran, your code {stopped}."
-        elif report.refusal:
-            message = "The test could not take the kind of value that your code gave it."
-        elif diagnosis.get("message"):
-            message = diagnosis["message"]
-        elif failed_unseen:
-            message = "Your code did not pass a hidden test."
+
+def _hidden_errors(runs: Runs, test: RebuiltCell) -> list[Traceback]:
+    visible = runs.page.reports.get(Step(test, "visible", runs.marker(test)), Report())
+    return [output for output in runs.report(test).outputs if visible.score and isinstance(output, Traceback)]
+
+
+def _own_steps(runs: Runs, notebook: Rebuilt, steps: Iterator[Step]) -> Iterator[Step]:
+    """Less the judge's confirmations."""
+    return (
+        step for step in steps if step.role == (runs.marker(step.cell) if step.cell in notebook.tests else "student")
+    )
+
+
+def _note_stoppages(runs: Runs, notebook: Rebuilt, lost: list[RebuiltCell], notes: Notes) -> None:
+    stopped = runs.page.stopped | runs.marks.stopped
+    for step in _own_steps(runs, notebook, iter(stopped)):
+        reason = stopped[step].in_words(runs.plan.assignment.timeout)
+        is_seen = step.part == "visible" and step in runs.page.stopped
+        if (stopped[step] is not Stop.CRASH or not is_seen) and _may_have_cost(notebook, step.cell, lost):
+            notes.concerns.append(notebook.concern(Kind.STOPPED, step.cell, detail=reason))
         else:
-            message = narration.failure(report) or "Not passed."
-        return CellScore(0.0, points, message, diagnosis)
-
-    def _hidden_errors(self, test: RebuiltCell) -> list[Traceback]:
-        visible = self.page.reports.get((test, "visible"))
-        if visible is None or not visible.score:
-            return []
-        for run in (self._deciding_run(test), self.one_process):
-            report = run.last_report(test) or Report()
-            if errors := [output for output in report.outputs if isinstance(output, Traceback)]:
-                return errors
-        return []
-
-    def _note_stoppages(self, lost: list[RebuiltCell]) -> None:
-        for cell, reason in {**self.page.stopped, **self.in_order.stopped}.items():
-            # The student sees repairs, and which cells stopped in an unseen run could spell out a hidden input.
-            is_seen = cell in self.page.stopped
-            if (reason != CRASHED or not is_seen) and self._may_have_cost(cell, lost):
-                self.notes.concerns.append(f"{self.notebook.name_of(cell)} {reason}, which may have cost marks")
-            elif is_seen:
-                self.notes.repairs.append(f"{self.notebook.name_of(cell)} {self.page.stopped[cell]}")
-        if self.runner.has_given_up:
-            self.notes.concerns.append(f"stopped after {limits.RESTARTS} restarts, so later tests were not run")
-
-    def _note_what_may_have_cost_marks(self, lost: list[RebuiltCell]) -> None:
-        for (cell, _), report in {**self.page.reports, **self.in_order.reports}.items():
-            # A cell that is as the master gave it lacked the same for the model answers, and they passed.
-            if report.lacked_access and (cell.is_written or cell in lost) and self._may_have_cost(cell, lost):
-                self.notes.concerns.append(
-                    f"{self.notebook.name_of(cell)} wanted a file, module, program or access "
-                    "that it doesn't have during grading"
-                )
-        for name in self.notebook.redefined_after_their_tests if lost else ():
-            self.notes.concerns.append(f"{name} is defined again below its test: marked the version above")
-
-    def _may_have_cost(self, cell: RebuiltCell, lost: list[RebuiltCell]) -> bool:
-        return bool(lost) and self.notebook.number(cell) <= self.notebook.number(lost[-1])
-
-    def _note_student_id(self) -> None:
-        if self.page.student_id == "":
-            self.notes.concerns.append("no student ID was given")
-        elif self.page.student_id in self.plan.model_ids:
-            self.notes.concerns.append("the student ID is the one reserved for the model answers")
+            notes.note(f"{notebook.name_of(step.cell)} {reason}", is_seen)
+    if not (runs.page.is_finished and runs.marks.is_finished):
+        notes.concerns.append(Concern(Kind.GAVE_UP))
 
 
-def _lost_marks(outcome: CellScore) -> bool:
-    return outcome.score is not None and outcome.score < outcome.max_score
+def _note_leniencies(runs: Runs, notebook: Rebuilt, notes: Notes) -> None:
+    """Where a mark may be higher than nbgrader's."""
+    for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
+        found, is_test = set(runs.marks.reports[step].leniencies), step.cell in notebook.tests
+        if not (is_test and runs.report(step.cell).score and not runs.plan.cells[step.cell.master_cell].model_warns):
+            found.discard(Leniency.STDERR)
+        if step in runs.marks.stopped:
+            found.discard(Leniency.WENT_ON)
+        for leniency in sorted(found):
+            is_seen = step.part == "visible" and runs.marks is runs.page
+            notes.note(f"{notebook.name_of(step.cell)} {_LENIENCIES[leniency]}", is_seen)
+
+
+def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -> Iterator[Concern]:
+    notebook = work.notebook
+    for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
+        # A cell that is as the master gave it lacked the same for the model answers, and they passed.
+        is_theirs = step.cell.is_written or step.cell in lost
+        if runs.marks.reports[step].lacked_access and is_theirs and _may_have_cost(notebook, step.cell, lost):
+            yield notebook.concern(Kind.LACKED_ACCESS, step.cell)
+    if lost and (edited := runs.plan.assignment.edited(work.files, runs.plan.files_for_students())):
+        yield Concern(Kind.GIVEN_FILE_EDITED, files=edited)
+    for name, cells in notebook.redefined_after_their_tests().items() if lost else ():
+        yield Concern(Kind.REDEFINED_BELOW, tuple(map(notebook.label, cells)), (name,), notebook=notebook.master.name)
+
+
+def _may_have_cost(notebook: Rebuilt, cell: RebuiltCell, lost: list[RebuiltCell]) -> bool:
+    return bool(lost) and notebook.number(cell) <= notebook.number(lost[-1])
+
+
+def _about_the_id(runs: Runs, notebook: Rebuilt) -> Iterator[Concern]:
+    if runs.page.student_id == "":
+        yield Concern(Kind.NO_ID, (ID_CELL,), notebook=notebook.master.name)
+    elif runs.page.student_id in runs.plan.model_ids:
+        yield Concern(Kind.MODELS_ID, (ID_CELL,), notebook=notebook.master.name)

@@ -2,13 +2,12 @@
 
 import logging
 
-from oobgrader.running.attempt import Part, Run
 from oobgrader.running.inside.messages import Report, Traceback
+from oobgrader.running.run import Run
+from oobgrader.running.runs import Runs
 from oobgrader.submission.rebuild import Rebuilt
 
 log = logging.getLogger(__name__)
-
-_TEST_PARTS: dict[Part, str] = {"whole": "", "visible": ", visible part", "hidden": ", hidden part"}
 
 
 def failure(report: Report) -> str:
@@ -19,28 +18,43 @@ def failure(report: Report) -> str:
     return f"The test reported: {report.complaint.strip()[:2000]}" if report.complaint else ""
 
 
-def tell_notebook(notebook: Rebuilt) -> None:
+def briefly(report: Report) -> str:
+    """Why a test didn't earn its points, in one line."""
+    return (report.lie or failure(report) or f"it ended in {report.value}").strip().partition("\n")[0][:200]
+
+
+def tell_notebook(notebook: Rebuilt, seed: int) -> None:
     answers = [cell for cell in notebook.cells if cell.original and cell.original.role == "answer"]
     blank = [notebook.name_of(cell) for cell in answers if cell.is_blank_answer]
     added = sum(cell.original is None for cell in notebook.cells)
     log.info("Rebuilt %s.ipynb from the master, with the student's answers.", notebook.master.name)
-    log.info("  Blank answers: %s. Cells of the student's own: %d.", ", ".join(blank) or "none", added)
+    log.info("  Blank answers: %s. Cells of the student's own: %d. Seed: %d.", ", ".join(blank) or "none", added, seed)
 
 
-def tell_run(heading: str, run: Run, notebook: Rebuilt) -> None:
-    if not run.reports or not log.isEnabledFor(logging.INFO):
+def tell_runs(runs: Runs, notebook: Rebuilt) -> None:
+    if not log.isEnabledFor(logging.INFO):
         return
+    _tell_run("Ran the notebook", runs.page, notebook)
+    if runs.marks is not runs.page:
+        _tell_run(
+            "Hidden code bears on the cells below it, so the marks come from a run in order", runs.marks, notebook
+        )
+
+
+def _tell_run(heading: str, run: Run, notebook: Rebuilt) -> None:
     log.info("  %s:", heading)
-    for (cell, part), report in run.reports.items():
-        problem = report.refusal or failure(report)
-        if part in _TEST_PARTS:
-            label = _TEST_PARTS[part] if cell.master_cell.hidden_part else ""
-            verdict = "passed" if report.score else f"failed ({problem or 'it ended in False or 0'})"
-            log.info("    %s%s: %s", notebook.name_of(cell), label, verdict)
-        elif part == "student":
-            log.info("    %s: %s", notebook.name_of(cell), problem or "ran")
+    for (cell, part, role), report in run.reports.items():
+        if cell in notebook.tests and (role == "student" or report.score or report.raised or report.value):
+            label = f", {part} part" * bool(cell.master_cell.hidden_part) + ", with the judge" * (role == "judge")
+            log.info(
+                "    %s%s: %s",
+                notebook.name_of(cell),
+                label,
+                "passed" if report.score else f"failed ({briefly(report)})",
+            )
+        elif role == "student":
+            log.info("    %s: %s", notebook.name_of(cell), failure(report) or "ran")
 
 
-def tell_score(name: str, score: float | None, points: float, message: str) -> None:
-    given = "left to mark by hand" if score is None else f"{score:g} of {points:g}"
-    log.info("  Mark for %s: %s. %s", name, given, message)
+def tell_score(name: str, score: float, points: float, message: str) -> None:
+    log.info("  Mark for %s: %g of %g. %s", name, score, points, message)

@@ -1,11 +1,12 @@
-"""What a student's process reports, cut down to text and pictures: nothing that a browser would run."""
+"""What a student's process reports, cut down to what is safe to show: nothing that a browser would run."""
 
 import re
 
-from oobgrader import limits
+from oobgrader import limits, markup
 from oobgrader.running.inside.messages import Displayed, Output, Printed, Traceback
 
-PICTURES = ("image/png", "image/jpeg", "image/gif")
+PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_MARKUP = ("image/svg+xml", "text/html", "text/markdown", "text/latex")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+", re.ASCII)
 
 NotebookOutput = dict[str, object]  # as nbformat has it
@@ -29,7 +30,21 @@ def for_notebook(output: Output) -> NotebookOutput:
         case Traceback(name, message, lines):
             return {"output_type": "error", "ename": name, "evalue": message, "traceback": lines}
         case Displayed(data):
-            return {"output_type": "display_data", "data": data, "metadata": {}}
+            return {"output_type": "display_data", "data": _harmless(data), "metadata": {}}
+
+
+def _harmless(data: dict[str, str]) -> dict[str, str]:
+    """The text, and the best of the other forms. formgrader would put SVG and LaTeX into its page as they are."""
+    kept = {**pictures(data), "text/plain": data.get("text/plain", "")}
+    if len(kept) > 1:
+        return kept
+    if svg := data.get("image/svg+xml"):
+        return {**kept, "text/html": markup.as_picture(svg)}
+    if (html := data.get("text/html")) and (markup.is_static(html) or "<table" in html[:2000]):
+        return {**kept, "text/html": markup.harmless(html)}
+    if text := data.get("text/markdown") or data.get("text/latex"):
+        return {**kept, "text/markdown": markup.without_tags(text)}
+    return kept
 
 
 def pictures(bundle: object) -> dict[str, str]:
@@ -45,7 +60,8 @@ def _shortened(output: Output) -> Output:
         case Traceback(name, message, lines):
             return Traceback(_cut(name), _cut(message), [_cut(line) for line in lines[:30]])
         case Displayed(data):
-            return Displayed({**pictures(data), "text/plain": _cut(data.get("text/plain", ""))})
+            rich = {kind: data[kind] for kind in _MARKUP if kind in data and len(data[kind]) < limits.MARKUP}
+            return Displayed({**pictures(data), **rich, "text/plain": _cut(data.get("text/plain", ""))})
 
 
 def _cut(text: str) -> str:

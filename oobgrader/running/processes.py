@@ -2,14 +2,18 @@
 
 import os
 import shutil
+import signal
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from io import FileIO, RawIOBase
 from pathlib import Path
+from typing import cast
 from weakref import WeakSet
 
 import psutil
@@ -25,8 +29,7 @@ from oobgrader.running.inside.messages import Role
 _INHERITED = """HOME USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT XDG_CACHE_HOME MPLCONFIGDIR LD_LIBRARY_PATH
     PYTHONPATH PYTHONHOME PYTHONUSERBASE"""
 _SETTINGS = {
-    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"], "1"),
-    "JOBLIB_MULTIPROCESSING": "0",
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
     # Large arrays reuse the memory of earlier ones, rather than each asking the system for new pages.
     **dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(32 << 20)),
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
@@ -39,23 +42,27 @@ _SETTINGS = {
 }
 _START = "import sys; sys.path.append(sys.argv.pop(1)); from oobgrader.running.inside.server import main; main()"
 _INSTALLED_IN = Path(__file__).resolve().parents[2]
-_NEEDS = "it needs Landlock (Linux 6.2 or later) and libseccomp"
-_PIPE_BYTES = 1 << 20  # so that a large value crosses in one piece
+_NEEDS = "it needs a kernel with Landlock switched on, and libseccomp"
+_NOTICES = msgpack.Decoder(messages.Notice)
+
+
+def landlock_abi() -> tuple[int, str]:
+    """The version of Landlock that confines students' code here, or 0 and why none can."""
+    if sys.platform != "linux":
+        return 0, "it needs Linux"
+    try:
+        from oobgrader.running.inside import confine
+
+        return confine.abi(), ""
+    except (ImportError, OSError, RuntimeError) as error:
+        return 0, f"{_NEEDS}: {str(error).splitlines()[-1]}"
+    except ValueError:  # the landlock package failed, and then couldn't read the kernel's version to say why
+        return 0, _NEEDS
 
 
 def why_no_confinement() -> str:
     """Nothing, if students' code can be confined here."""
-    if sys.platform != "linux":
-        return "it needs Linux"
-    try:
-        from oobgrader.running.inside import confine
-
-        confine.check()
-    except (ImportError, OSError, RuntimeError) as error:
-        return f"{_NEEDS}: {str(error).splitlines()[-1]}"
-    except ValueError:  # the landlock package failed, and then couldn't read the kernel's version to say why
-        return _NEEDS
-    return ""
+    return landlock_abi()[1]
 
 
 def remove(folder: Path) -> None:
@@ -64,53 +71,109 @@ def remove(folder: Path) -> None:
 
 
 class Process:
-    """The student's process or a judge. `child` is the command that started it, if it wasn't forked."""
+    """The student's process or a judge, with all that it has started."""
 
-    def __init__(self, pid: int, link: Channel, child: subprocess.Popen[bytes] | None = None) -> None:
-        self.status, self.link, self.child = psutil.Process(pid), link, child
-        self._root = self.status
+    link: Channel[messages.Notice]
+    signals: RawIOBase | None = None
 
-    def wait_until_ready(self) -> None:
-        """On Windows a virtual environment's python.exe only launches the real one, so ask which process to watch."""
-        ready = msgpack.decode(self.link.read()[1], type=messages.Ready)
-        if ready.pid != self.status.pid:
-            self.status = psutil.Process(ready.pid)
+    def members(self) -> list[psutil.Process]:
+        raise NotImplementedError
+
+    def send_signals(self) -> bool:
+        """Those that it has asked for. Returns False if it will ask for no more."""
+        return False
 
     def kill(self) -> None:
-        family = [self.status, self._root]
-        with suppress(psutil.Error):  # only an unconfined process can have children
-            family += self._root.children(recursive=True) if self.child else []
-        for process in dict.fromkeys(family):
-            with suppress(psutil.Error):
-                process.kill()
+        raise NotImplementedError
 
     def close(self) -> None:
         self.kill()
-        for stream in (self.link.reader, self.link.writer):
-            with suppress(OSError):
-                stream.close()
-        if self.child:
-            self.child.wait()
+        with suppress(OSError):
+            self.link.close()
+
+
+class _Confined(Process):
+    """It leads a process group, which its forks can't leave."""
+
+    def __init__(self, pid: int, link: socket.socket, signals: socket.socket) -> None:
+        self.pid, self.is_killed = pid, False
+        both_ways, self.signals = FileIO(link.detach(), "r+"), FileIO(signals.detach())
+        self.link = Channel(both_ways, both_ways, _NOTICES)
+
+    def members(self) -> list[psutil.Process]:
+        members = []
+        for pid in filter(self._is_member, psutil.pids()):
+            with suppress(psutil.Error):
+                members.append(psutil.Process(pid))
+        return members
+
+    def _is_member(self, pid: int) -> bool:
+        try:
+            return pid > 0 and os.getpgid(pid) == self.pid
+        except OSError:
+            return False
+
+    def send_signals(self) -> bool:
+        assert self.signals
+        request = self.signals.read(messages.SIGNAL.size)
+        with suppress(OSError, struct.error):
+            pid, number = messages.SIGNAL.unpack(request or b"")
+            if self._is_member(pid):
+                os.kill(pid, number)
+        return bool(request)
+
+    def kill(self) -> None:
+        was_killed, self.is_killed = self.is_killed, True
+        with suppress(OSError):
+            if not was_killed:  # by now, the number may be another's
+                os.killpg(self.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        super().close()
+        assert self.signals
+        self.signals.close()
+
+
+class _Unconfined(Process):
+    def __init__(self, child: subprocess.Popen[bytes]) -> None:
+        self.child, self.first = child, psutil.Process(child.pid)
+        self.link = Channel(cast(RawIOBase, child.stdout), cast(RawIOBase, child.stdin), _NOTICES)
+
+    def members(self) -> list[psutil.Process]:
+        """On Windows a virtual environment's python.exe only launches the real one, which is then its child."""
+        try:
+            return [self.first, *self.first.children(recursive=True)]
+        except psutil.Error:
+            return []
+
+    def kill(self) -> None:
+        for member in reversed(self.members()):
+            with suppress(psutil.Error):
+                member.kill()
+
+    def close(self) -> None:
+        super().close()
+        self.child.wait()
 
 
 class Launcher:
-    """With `confined` None, confine where that is possible."""
+    """With `confined` None, confine where that is possible. `most_abi` has it use an older Landlock than it could."""
 
-    def __init__(self, confined: bool | None = True) -> None:
-        obstacle = why_no_confinement() if confined is not False else ""
+    def __init__(self, confined: bool | None = True, most_abi: int | None = None) -> None:
+        abi, obstacle = landlock_abi() if confined is not False else (0, "")
         if confined and obstacle:
             raise UsageError(
                 f"students' code can't be confined on this machine: {obstacle}. With --unconfined it runs "
                 "with all of your access to files and the network."
             )
-        self.confined = confined is not False and not obstacle
+        self.confined, self._abi = abi > 0, min(abi, most_abi or abi)
         self.folder = Path(tempfile.mkdtemp(prefix="oobtools-")).resolve()
         self.answer_modules = AnswerModules()
-        self._modules: dict[Role, list[str]] = {"student": [], "judge": []}
+        self.still_to_load: list[str] = []  # by a process that has no warm server to be forked from
         self._is_closed = False
-        self._unconfined: WeakSet[Process] = WeakSet()
+        self._started: WeakSet[Process] = WeakSet()
         self._servers: dict[Role, socket.socket] = {}
-        self._asking = {role: threading.Lock() for role in self._modules}
+        self._asking = {"student": threading.Lock(), "judge": threading.Lock()}
         if self.confined:
             self._servers["student"], theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
             with theirs:
@@ -121,13 +184,13 @@ class Launcher:
 
     def __exit__(self, *error: object) -> None:
         self._is_closed = True
+        for process in list(self._started):
+            process.kill()
         if self.confined:
-            self._server.kill()  # and every fork dies with it
+            self._server.kill()
             self._server.wait()
         for server in self._servers.values():
             server.close()
-        for process in list(self._unconfined):
-            process.kill()
         remove(self.folder)
 
     def load(
@@ -138,35 +201,33 @@ class Launcher:
         readable: list[Path],
     ) -> None:
         """Have modules imported before any cell is timed. No cell can reach `private`, even inside `readable`."""
-        self._modules = {"student": modules["student"], "judge": modules["student"] + modules["judge"]}
         self.answer_modules = answer_modules
+        if not self.confined:
+            self.still_to_load = modules["student"]
+            return
         hidden = [str(path) for path in [*private, self.folder]]
-        for role in self._modules if self.confined else ():
+        for role, wanted in modules.items():
             if role not in self._servers:  # a fork of the students' server, which has by then done the importing
                 self._servers[role], theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
                 with theirs:
                     self._fork("student", messages.ForkJudgesServer(), [theirs.fileno()])
-            order = messages.Preload(self._modules[role], answer_modules, hidden, [str(path) for path in readable])
+            order = messages.Preload(wanted, answer_modules, hidden, [str(path) for path in readable], self._abi)
             self._servers[role].send(msgpack.encode(order))
 
-    def still_to_load(self, role: Role) -> list[str]:
-        return [] if self.confined else self._modules[role]
-
-    def start(self, role: Role) -> Process:
+    def start(self, role: Role, peer: socket.socket | None) -> Process:
+        """`peer` is its end of the link between the student's process and the judge."""
         if self._is_closed:
             raise UsageError("grading has stopped")
-        if not self.confined:
-            child = self._python("work", os.getpid(), subprocess.PIPE)
-            assert child.stdout and child.stdin
-            self._unconfined.add(process := Process(child.pid, Channel(child.stdout, child.stdin), child))
-            return process
-        (their_input, our_output), (our_input, their_output) = _wide_pipe(), _wide_pipe()
-        link = Channel(os.fdopen(our_input, "rb"), os.fdopen(our_output, "wb"))
-        try:
-            return Process(self._fork(role, messages.ForkWorker(), [their_input, their_output]), link)
-        finally:
-            os.close(their_input)
-            os.close(their_output)
+        process: Process
+        if self.confined:
+            (link, their_link), (signals, their_signals) = socket.socketpair(), socket.socketpair()
+            with link, their_link, signals, their_signals:
+                theirs = [end.fileno() for end in (their_link, their_signals, peer) if end]
+                process = _Confined(self._fork(role, messages.ForkWorker(), theirs), link, signals)
+        else:
+            process = _Unconfined(self._python("work", os.getpid(), subprocess.PIPE))
+        self._started.add(process)
+        return process
 
     def _fork(self, role: Role, order: messages.ServerOrder, descriptors: list[int]) -> int:
         with self._asking[role], suppress(ConnectionError):
@@ -181,6 +242,7 @@ class Launcher:
             [sys.executable, "-P", "-c", _START, str(_INSTALLED_IN), str(self.folder), job, str(number)],
             cwd=self.folder,
             env={**inherited, **_SETTINGS},
+            bufsize=0,
             stdin=streams,
             stdout=streams,
             pass_fds=descriptors,
@@ -188,12 +250,3 @@ class Launcher:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-
-
-def _wide_pipe() -> tuple[int, int]:
-    import fcntl
-
-    reader, writer = os.pipe()
-    with suppress(PermissionError):  # a user's pipes have a limit in all
-        fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    return reader, writer

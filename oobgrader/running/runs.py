@@ -1,94 +1,144 @@
-"""The three ways to run a notebook. Each starts afresh, without the statement, when one hangs or kills Python."""
+"""Run a notebook. It starts afresh, without the statement, when one hangs or kills Python."""
 
-import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
 
 from oobgrader import limits, names
 from oobgrader.master import trust
-from oobgrader.master.plan import Plan
-from oobgrader.running.attempt import Attempt, Run, Stoppages
-from oobgrader.running.inside.messages import JudgesNames
+from oobgrader.master.notebooks import MasterCell
+from oobgrader.master.plan import Plan, Way
+from oobgrader.running.attempt import Attempt, Manner, Restart
+from oobgrader.running.hidden import HiddenTests
+from oobgrader.running.inside.messages import Report, Role
 from oobgrader.running.processes import Launcher
-from oobgrader.running.session import Session, SessionEnded, SessionSetup
+from oobgrader.running.run import Run, Step, Stoppages
+from oobgrader.running.session import Session, SessionSetup
 from oobgrader.submission.choose import Work
 from oobgrader.submission.rebuild import RebuiltCell
 
 
+@dataclass(frozen=True)
+class Runs:
+    """As a rule these are one and the same run."""
+
+    plan: Plan
+    page: Run  # nothing hidden has touched its output. The judge's confirmations are here too.
+    marks: Run
+
+    def marker(self, test: RebuiltCell) -> Role:
+        return "judge" if self.plan.cells[test.master_cell].way is Way.JUDGE else "student"
+
+    def report(self, test: RebuiltCell) -> Report:
+        """On the part of the test that decides its mark."""
+        return self._deciding(self.marks, test, self.marker(test))
+
+    def judges_report(self, test: RebuiltCell) -> Report:
+        return self._deciding(self.page, test, "judge")
+
+    def _deciding(self, run: Run, test: RebuiltCell, role: Role) -> Report:
+        visible = run.reports.get(Step(test, "visible", role), Report(raised=True))
+        if not (visible.score and self.plan.hidden_part(test.master_cell)):
+            return visible
+        return run.reports.get(Step(test, "hidden", role), Report(raised=True))
+
+
 class Runner:
-    def __init__(self, launcher: Launcher, plan: Plan, work: Work, is_model: bool = False) -> None:
-        self.launcher, self.plan, self.work, self.is_model = launcher, plan, work, is_model
-        self.cells = [cell for cell in work.notebook.cells if cell.is_or_was_code]
-        self.seed = secrets.randbits(64)  # every run of this notebook draws the same random numbers
+    def __init__(self, launcher: Launcher, plan: Plan, work: Work, seed: int, is_model: bool = False) -> None:
+        self.launcher, self.plan, self.work, self.seed, self.is_model = launcher, plan, work, seed, is_model
+        self.master = work.notebook.master
         self.stoppages = Stoppages()
         self.restarts = 0
 
-    @property
-    def has_given_up(self) -> bool:
-        return self.restarts > limits.RESTARTS
+    def run(self) -> Runs:
+        """Each cell runs once, unless hidden code bears on the cells below it. Then the page needs a run of its own."""
+        must_run_in_order = self.plan.must_run_in_order(self.master)
+        if self.launcher.confined:
+            page = self._with_snapshots(for_marks=not must_run_in_order)
+            is_enough = not must_run_in_order and page.first_trace is None
+            return Runs(self.plan, page, page if is_enough else self._in_order(is_seen=False))
+        if must_run_in_order:
+            return Runs(self.plan, self._visible_only(), self._in_order(is_seen=False))
+        marks = self._in_order(is_seen=True)
+        return Runs(self.plan, marks if marks.first_trace is None else self._visible_only(), marks)
 
-    def for_the_page(self, hidden_afterwards: Collection[RebuiltCell] = ()) -> Run:
-        """All that is visible, and only then the hidden parts of some tests.
+    def _with_snapshots(self, for_marks: bool) -> Run:
+        def steps(attempt: Attempt) -> None:
+            hidden = HiddenTests(attempt)
+            for cell in attempt.cells:
+                attempt.visible(cell)
+                if attempt.reaches_hidden_part(cell):
+                    hidden.take_snapshot(cell)
+            self._keep_files(attempt)
+            hidden.run_on_snapshots(for_marks)
 
-        So nothing that the student is shown can have been touched by a hidden input.
-        """
+        judged = self.plan.tests(self.master, Way.CONFIRMED, Way.JUDGE)
+        return self._until_finished(steps, Manner(judged, is_seen=not self.is_model, is_in_order=False))
+
+    def _in_order(self, is_seen: bool) -> Run:
+        """As nbgrader runs it."""
 
         def steps(attempt: Attempt) -> None:
-            for cell in self.cells:
-                attempt.without_hidden_code(cell)
-                if cell in hidden_afterwards:
-                    attempt.remember_names(cell)
-            for test in hidden_afterwards:
-                if attempt.run.reports[test, "visible"].score:
-                    attempt.hidden_part(test)
+            hidden = HiddenTests(attempt)
+            for cell in attempt.cells:
+                attempt.visible(cell)
+                if not attempt.reaches_hidden_part(cell):
+                    continue
+                with hidden.watching(cell) if is_seen else nullcontext():
+                    (attempt.judge_test if attempt.marker(cell) == "judge" else attempt.run_test)(cell, "hidden")
+            self._keep_files(attempt)
 
-        return self._until_finished(steps, with_judge=True, draw=not self.is_model)
+        self.stoppages.forgive_crashes_in_snapshots()
+        judged = self.plan.tests(self.master, Way.JUDGE)
+        return self._until_finished(steps, Manner(judged, is_seen and not self.is_model, is_in_order=True))
 
-    def in_order(self, last: RebuiltCell | None = None) -> Run:
-        """Each hidden test at its place, up to the cell `last`. None of this may be shown."""
-        return self._until_finished(lambda attempt: self._up_to(last, attempt), with_judge=True, draw=False)
+    def _visible_only(self) -> Run:
+        def steps(attempt: Attempt) -> None:
+            for cell in attempt.cells:
+                attempt.visible(cell)
+            self._keep_files(attempt)
 
-    def in_one_process(self, last: RebuiltCell | None = None) -> Run:
-        """As nbgrader runs it: in order, with no judge, beside all the master's files. None of this may be shown."""
-        return self._until_finished(lambda attempt: self._up_to(last, attempt), with_judge=False, draw=False)
+        return self._until_finished(steps, Manner(frozenset(), is_seen=not self.is_model, is_in_order=False))
 
-    def _up_to(self, last: RebuiltCell | None, attempt: Attempt) -> None:
-        for cell in self.cells:
-            attempt.with_hidden_code(cell)
-            if cell is last:
-                return
+    def _keep_files(self, attempt: Attempt) -> None:
+        """nbgrader runs all of an assignment's notebooks in one folder."""
+        if self.master is not self.plan.assignment.masters[-1] and not attempt.session.watchdog.is_disk_full():
+            files, given = attempt.session.files_at(attempt.session.folder.save()), attempt.session.setup.students_files
+            attempt.run.files_left = {name: data for name, data in files.items() if given.get(name) != data}
 
-    def _until_finished(self, steps: Callable[[Attempt], None], with_judge: bool, draw: bool) -> Run:
-        for test in self.work.notebook.tests:  # a crash there may have been the judge's doing
-            self.stoppages.forgive_crashes(test)
-        setup, run = self._session_setup(with_judge), Run()
-        while not self.has_given_up:
+    def _until_finished(self, steps: Callable[[Attempt], None], manner: Manner) -> Run:
+        setup, run = self._session_setup(manner.judged), Run()
+        while self.restarts <= limits.RESTARTS:
             with Session(self.launcher, setup) as session:
-                attempt = Attempt(self.plan, self.work.notebook, session, self.stoppages, draw)
+                attempt = Attempt(self.plan, self.work.notebook, session, self.stoppages, manner)
                 run = attempt.run
                 try:
                     steps(attempt)
-                    run.accessed = session.accessed_files() if self.is_model else set()
-                    break
-                except SessionEnded:
+                except Restart:
                     self.restarts += 1
+                else:
+                    run.is_finished = True
+                    break
         return run
 
-    def _session_setup(self, with_judge: bool) -> SessionSetup:
-        given = self.plan.files_for_students() if with_judge else self.plan.files_for_tests()
+    def _session_setup(self, judged: frozenset[MasterCell]) -> SessionSetup:
+        given = self.plan.files_for_students()
         own = {name: data for name, data in self.work.files.items() if name not in given}
+        code = [cell for cell in self.work.notebook.cells if cell.is_or_was_code]
+        students = [cell.original for cell in code if cell.original and cell.is_students]
+        in_their_process = [cell.source for cell in code if cell.is_students]
+        in_their_process += [test.model for test in self.plan.tests(self.master, Way.PLAIN)]
         return SessionSetup(
-            students_files={**given, **own},  # the master's go first, in case a file has a folder's name
+            students_files={
+                **given,
+                **own,
+                **self.work.left_before,
+            },  # the master's first: a file may have a folder's name
             students_modules=[name for name in own if name.endswith(".py")],
-            judges_files=self.plan.files_for_tests() if with_judge else {},
-            judges_names=self._judges_names() if with_judge else None,
+            judges_files=self.plan.files_for_tests() if judged else None,
+            students_names=frozenset().union(*map(trust.students_names, students)),
+            students_words=frozenset(names.words("\n".join(in_their_process))),
             timeout=self.plan.assignment.timeout,
             seed=self.seed,
             is_model=self.is_model,
         )
-
-    def _judges_names(self) -> JudgesNames:
-        master = self.work.notebook.master
-        tests = self.plan.tests_in_students_process(master)
-        from_student, from_master = trust.names_by_owner(master, tests)
-        sources = [cell.source for cell in self.cells if cell.is_students or cell.original in tests]
-        return JudgesNames(from_student, from_master, frozenset(names.words("\n".join(sources))))

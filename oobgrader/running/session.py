@@ -1,7 +1,7 @@
-"""One attempt at a notebook: a scratch folder, a student's process and usually a judge, with their messages relayed."""
+"""One attempt at a notebook: a scratch folder, a student's process and usually a judge."""
 
 import os
-import random
+import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,25 +9,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError
 
-from oobgrader import limits
 from oobgrader.errors import UsageError
+from oobgrader.running.folder import Folder, State
 from oobgrader.running.inside import messages
-from oobgrader.running.inside.messages import JudgesNames, Report, Role
+from oobgrader.running.inside.messages import Report, Role
 from oobgrader.running.processes import Launcher, Process, remove
-from oobgrader.running.watchdog import OUT_OF_MEMORY, Watchdog
+from oobgrader.running.watchdog import Stop, Watchdog
 from oobgrader.submission import reading
 
-CRASHED = "ended the Python process"
-
-_NOTICES = msgpack.Decoder(messages.Notice)
+_WORK = "work/"
 
 
 class SessionEnded(Exception):
     """The attempt can't go on. `position` is that of the statement that was running, if one was."""
 
-    def __init__(self, reason: str, position: str | None) -> None:
+    def __init__(self, reason: Stop, position: str | None = None) -> None:
         self.reason, self.position = reason, position
 
 
@@ -35,8 +33,9 @@ class SessionEnded(Exception):
 class SessionSetup:
     students_files: dict[str, bytes]
     students_modules: list[str]  # those of the files that are the student's own code
-    judges_files: dict[str, bytes]
-    judges_names: JudgesNames | None  # None for a session with no judge
+    judges_files: dict[str, bytes] | None  # None for a session with no judge
+    students_names: frozenset[str]
+    students_words: frozenset[str]
     timeout: float
     seed: int
     is_model: bool
@@ -50,107 +49,114 @@ class Session(ExitStack):
 
     def __enter__(self) -> "Session":
         try:
-            self.folder = Path(tempfile.mkdtemp(dir=self.launcher.folder))
-            self.callback(remove, self.folder)
+            self.root = Path(tempfile.mkdtemp(dir=self.launcher.folder))
+            self.callback(remove, self.root)
+            self._lay_out()
             self._start()
         except BaseException:
             self.close()
             raise
         return self
 
+    def _lay_out(self) -> None:
+        self.folder = Folder(self.root / "student", self.root / "copies")
+        self.work, self.home = self.folder.root / _WORK, self.folder.root / "home"
+        for folder in (self.work, self.home):
+            folder.mkdir(parents=True)
+        self._put(self.setup.students_files)
+        if (files := self.setup.judges_files) is not None:
+            reading.write(self.root / "judge", files)
+            # The judge imports from a folder that nothing can write to.
+            reading.write(self.root / "modules", {name: data for name, data in files.items() if name.endswith(".py")})
+            for name in files if self.setup.is_model else ():
+                os.utime(self.root / "judge" / name, (0, 0))
+
+    def _put(self, files: dict[str, bytes]) -> None:
+        self.folder.put({_WORK + name: data for name, data in files.items()})
+
     def _start(self) -> None:
-        setup, self.students_folder = self.setup, self.folder / "work"
-        contents = {"work": setup.students_files, "home": {}}
-        if setup.judges_names:
-            # The judge imports from a folder that the student's code can't write to.
-            contents["modules"] = {name: data for name, data in setup.judges_files.items() if name.endswith(".py")}
-            if self.launcher.confined:
-                contents["judge"] = setup.judges_files
-        for name, files in contents.items():
-            reading.write(self.folder / name, files)
-        for path in self._masters_files() if setup.is_model else ():
-            os.utime(path, (0, path.stat().st_mtime))
         try:
-            self._start_process("student", self.students_folder, self.students_folder)
-            if setup.judges_names:
-                own_folder = self.folder / "judge" if self.launcher.confined else self.students_folder
-                self._start_process("judge", own_folder, self.folder / "modules")
+            if self.setup.judges_files is None:
+                self._start_process("student", self.work, self.work, None)
+            else:
+                students_end, judges_end = socket.socketpair()
+                with students_end, judges_end:
+                    self._start_process("student", self.work, self.work, students_end)
+                    self._start_process("judge", self.root / "judge", self.root / "modules", judges_end)
             for process in self.processes.values():
-                process.wait_until_ready()
+                process.link.receive()
         except (EOFError, OSError, psutil.Error) as error:
             raise UsageError(f"Python could not be started for a notebook ({error})") from error
-        written = [*setup.students_files.values(), *setup.judges_files.values(), *setup.judges_files.values()]
-        self.watchdog = Watchdog(list(self.processes.values()), setup.timeout, self.folder, written)
+        given = [*self.setup.students_files.values(), *(self.setup.judges_files or {}).values()]
+        watched = [self.folder.root, self.root / "judge"]
+        self.watchdog = Watchdog(list(self.processes.values()), self.setup.timeout, watched, given)
         self.callback(self.watchdog.finished.set)
 
-    def _start_process(self, role: Role, folder: Path, import_folder: Path) -> None:
-        process = self.processes[role] = self.launcher.start(role)
+    def _start_process(self, role: Role, folder: Path, import_folder: Path, peer: socket.socket | None) -> None:
+        process = self.processes[role] = self.launcher.start(role, peer)
         self.callback(process.close)
         setup = messages.Setup(
             role=role,
             folder=str(folder),
-            students_folder=str(self.students_folder),
-            home=str(self.folder / "home"),
+            students_folder=str(self.work),
+            home=str(self.home),
             import_folder=str(import_folder),
-            preload=self.launcher.still_to_load(role),
+            preload=self.launcher.still_to_load,
             answer_modules=self.launcher.answer_modules,
-            seed=random.Random(f"{role} {self.setup.seed}").getrandbits(64),
+            seed=self.setup.seed,
             is_model=self.setup.is_model,
-            students_modules=[str(self.students_folder / name) for name in self.setup.students_modules],
-            names=(role == "judge" and self.setup.judges_names) or JudgesNames(),
+            students_modules=[str(self.work / name) for name in self.setup.students_modules],
+            students_names=self.setup.students_names if role == "judge" else frozenset(),
+            students_words=self.setup.students_words if role == "judge" else frozenset(),
         )
         process.link.send(setup)
-
-    def _masters_files(self) -> dict[Path, str]:
-        copies = {
-            folder / name: name
-            for folder in (self.students_folder, self.folder / "judge")
-            for name in self.setup.judges_files
-        }
-        return {path: name for path, name in copies.items() if path.is_file()}
-
-    def accessed_files(self) -> set[str]:
-        """The master's files that anything has read, where the file system records that. For the model answers only."""
-        return {name for path, name in self._masters_files().items() if path.stat().st_atime}
 
     def tell(self, role: Role, instruction: messages.Instruction) -> None:
         with suppress(OSError):  # the next task will find that the process has gone
             self.processes[role].link.send(instruction)
 
-    def run(self, role: Role, task: messages.Task) -> Report:
-        """Give one process a task, and return its report. Exactly one of the two may speak at a time."""
-        worker = speaker = self.processes[role]
-        position = None
-        self.watchdog.start_clock(worker)
+    def run(self, role: Role, task: messages.Task, seconds_spent: float = 0) -> Report:
+        """Give one process a task, and return its report."""
+        link, position = self.processes[role].link, None
+        self.watchdog.start_clock(seconds_spent)
         try:
-            worker.link.send(task)
-            while True:
-                is_for_peer, body = speaker.link.read()
-                if is_for_peer:
-                    (speaker,) = (process for process in self.processes.values() if process is not speaker)
-                    self.watchdog.running = speaker
-                    speaker.link.write(True, body)
-                    continue
-                match _NOTICES.decode(body) if len(body) < 2 * limits.NOTEBOOK_OUTPUT else None:
-                    case messages.OutOfMemory():
-                        raise SessionEnded(OUT_OF_MEMORY, position)
-                    case messages.Reached() as reached if speaker is worker:
-                        position = reached.position
-                    case Report() as report if speaker is worker:
-                        return report
-                    case _:
-                        raise ValueError("a message out of turn")
+            link.send(task)
+            while isinstance(notice := link.receive(), messages.Reached):
+                position = notice.position
         except (EOFError, OSError, ValueError, DecodeError, RecursionError):
-            raise SessionEnded(self.watchdog.exceeded or CRASHED, position) from None
+            raise SessionEnded(self.watchdog.exceeded or Stop.CRASH, position) from None
         finally:
-            self.watchdog.running = None
+            self.watchdog.is_timing = False
+        if not isinstance(notice, Report):
+            raise SessionEnded(Stop.MEMORY if isinstance(notice, messages.OutOfMemory) else Stop.CRASH, position)
+        return notice
+
+    def save_files(self) -> State:
+        if self.watchdog.is_disk_full():
+            raise SessionEnded(Stop.DISK)
+        return self.folder.save()
+
+    def files_at(self, state: State) -> dict[str, bytes]:
+        """Those beside the notebook."""
+        beside = {name.removeprefix(_WORK): content for name, content in state.items() if name.startswith(_WORK)}
+        return self.folder.read(beside)
+
+    def accessed_files(self) -> set[str]:
+        """The master's files that anything has read, where the file system records that. For the model answers only."""
+        copies = {self.work / name: name for name in self.setup.students_files}
+        copies |= {self.root / "judge" / name: name for name in self.setup.judges_files or ()}
+        return {name for path, name in copies.items() if path.is_file() and path.stat().st_atime}
 
     @contextmanager
     def lending(self, files: dict[str, bytes]) -> Iterator[None]:
-        """Put files in the student's folder for a while."""
-        with suppress(PermissionError):  # the student's code may have made a folder that can't be written to
-            reading.write(self.students_folder, files)
+        """Put files beside the notebook for a while, in place of any of the student's with their names."""
+        if not files:
+            yield
+            return
+        before = self.save_files()
+        self._put(files)
+        added = self.folder.save().keys() - before.keys()
         yield
-        for name in files:
-            with suppress(OSError):
-                (self.students_folder / name).unlink()
+        lent = {_WORK + name for name in files}
+        after = {name: content for name, content in self.save_files().items() if name not in lent | added}
+        self.folder.restore(after | {name: before[name] for name in lent & before.keys()})

@@ -1,10 +1,13 @@
 """Hold a session's processes to the limits on time, memory, threads and disk."""
 
 import os
+import select
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
+from enum import Enum
 from pathlib import Path
 
 import psutil
@@ -12,62 +15,87 @@ import psutil
 from oobgrader import limits
 from oobgrader.running.processes import Process
 
-OUT_OF_MEMORY, OUT_OF_DISK = "ran out of memory", "wrote too much to disk"
-
 _TICK = 0.1
 _PATIENCE = 20  # however busy the machine, a cell ends after this many times its limit
+
+
+class Stop(Enum):
+    """Why a session ended early. Each value completes a sentence about a cell."""
+
+    TIME = "ran for more than {timeout:g} seconds"
+    MEMORY = "ran out of memory"
+    THREADS = f"started more than {limits.THREADS} threads or processes"
+    DISK = "wrote too much to disk"
+    CRASH = "ended the Python process"
+    SNAPSHOTS = "left no room for snapshots"
+
+    def in_words(self, timeout: float) -> str:
+        return self.value.format(timeout=timeout)
 
 
 class Watchdog:
     """Kills the processes when they pass a limit, and keeps the reason in `exceeded`."""
 
-    def __init__(self, processes: list[Process], timeout: float, folder: Path, given: list[bytes]) -> None:
-        self.processes, self.timeout, self.folder = processes, timeout, folder
+    def __init__(self, processes: list[Process], timeout: float, folders: list[Path], given: list[bytes]) -> None:
+        self.processes, self.timeout, self.folders = processes, timeout, folders
         self.most_bytes = limits.SCRATCH_BYTES + sum(map(len, given))
         self.most_files = limits.SCRATCH_FILES + 2 * len(given)  # each may have a folder of its own
-        self.exceeded = ""
-        self.running: Process | None = None
+        self.snapshots = 0
+        self.exceeded: Stop | None = None
+        self.is_timing = False
         self.started = self.spent = self.waited = 0.0
         self.finished = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def start_clock(self, process: Process) -> None:
-        self.started, self.spent, self.waited, self.running = time.monotonic(), 0.0, 0.0, process
+    def start_clock(self, already: float) -> None:
+        self.started, self.spent, self.waited, self.is_timing = time.monotonic(), already, 0.0, True
 
     def _watch(self) -> None:
         """Charge a cell for the time that it computes or sleeps, but not for waiting its turn on a busy machine."""
-        with suppress(psutil.Error):
-            then, used, ticks = time.monotonic(), self._cpu(), 0
-            while not self.exceeded and not self.finished.wait(_TICK):
-                now, cpu, running = time.monotonic(), self._cpu(), self.running
-                elapsed, computed = now - max(then, self.started), cpu - used
-                then, used, ticks = now, cpu, ticks + 1
-                if running is None:
-                    continue
-                is_busy = computed > elapsed / 10 or _is_runnable(running)
+        then, used, ticks = time.monotonic(), dict[int, float](), 0
+        while not self.exceeded and self._wait_a_tick():
+            family = _Family(member for process in self.processes for member in process.members())
+            now, ticks = time.monotonic(), ticks + 1
+            elapsed = now - max(then, self.started)
+            computed = sum(max(0.0, seconds - used.get(pid, 0)) for pid, seconds in family.cpu.items())
+            then, used = now, family.cpu
+            if self.is_timing:
+                is_busy = computed > elapsed / 10 or family.is_runnable
                 watched = min(elapsed, 2 * _TICK)  # if the grader itself was held up, the cell was waiting for it
                 self.spent += min(computed, elapsed) if is_busy else watched
                 self.waited += watched
-                self.exceeded = self._excess(check_disk=ticks % 5 == 0)
+            self.exceeded = self._excess(family, check_disk=ticks % 5 == 0)
         for process in self.processes:  # which also ends any wait for a message
             process.kill()
 
-    def _cpu(self) -> float:
-        return sum(sum(process.status.cpu_times()[:2]) for process in self.processes)
+    def _wait_a_tick(self) -> bool:
+        """Meanwhile, send the signals that the processes ask for. Returns False once the session is over."""
+        end = time.monotonic() + _TICK
+        asking = {process.signals: process for process in self.processes if process.signals}
+        while asking and (left := end - time.monotonic()) > 0:
+            try:
+                for pipe in select.select(list(asking), [], [], left)[0]:
+                    if not asking[pipe].send_signals():
+                        del asking[pipe]
+            except (OSError, ValueError):  # the session has closed them
+                break
+        return not self.finished.wait(max(0, end - time.monotonic()))
 
-    def _excess(self, check_disk: bool) -> str:
-        if self.spent > self.timeout or self.waited > _PATIENCE * self.timeout:
-            return f"ran for more than {self.timeout:g} seconds"
-        if any(process.status.memory_info().rss > limits.MEMORY for process in self.processes):
-            return OUT_OF_MEMORY
-        if any(process.status.num_threads() > limits.THREADS for process in self.processes):
-            return f"started more than {limits.THREADS} threads"
-        return OUT_OF_DISK if check_disk and self.is_disk_full() else ""
+    def _excess(self, family: "_Family", check_disk: bool) -> Stop | None:
+        if self.is_timing and (self.spent > self.timeout or self.waited > _PATIENCE * self.timeout):
+            return Stop.TIME
+        if max(family.memory, default=0) > limits.MEMORY:
+            return Stop.MEMORY
+        if check_disk and sum(family.memory) > limits.ALL_MEMORY and family.unshared_memory() > limits.ALL_MEMORY:
+            return Stop.SNAPSHOTS if self.snapshots else Stop.MEMORY
+        if family.threads - self.snapshots > limits.THREADS:
+            return Stop.THREADS
+        return Stop.DISK if check_disk and self.is_disk_full() else None
 
     def is_disk_full(self) -> bool:
         size = count = 0
         try:
-            for inner, folders, files in os.walk(self.folder):
+            for inner, folders, files in (found for folder in self.folders for found in os.walk(folder)):
                 count += len(folders) + len(files)
                 if count > self.most_files:
                     break
@@ -79,6 +107,31 @@ class Watchdog:
         return size > self.most_bytes or count > self.most_files
 
 
-def _is_runnable(process: Process) -> bool:
-    """Elsewhere than on Linux, a process that sleeps is reported as running."""
-    return sys.platform == "linux" and process.status.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+class _Family:
+    """A session's processes, at one moment."""
+
+    def __init__(self, members: Iterable[psutil.Process]) -> None:
+        self.members = list(members)
+        self.cpu: dict[int, float] = {}
+        self.memory: list[int] = []
+        self.threads, self.is_runnable = 0, False
+        for member in self.members:
+            with suppress(psutil.Error), member.oneshot():
+                self.cpu[member.pid] = sum(member.cpu_times()[:4])  # with its children that have ended
+                self.memory.append(member.memory_info().rss)
+                status = member.status()
+                self.threads += 0 if status == psutil.STATUS_ZOMBIE else member.num_threads()
+                # Elsewhere than on Linux, a process that sleeps is reported as running.
+                self.is_runnable |= sys.platform == "linux" and status in (
+                    psutil.STATUS_RUNNING,
+                    psutil.STATUS_DISK_SLEEP,
+                )
+
+    def unshared_memory(self) -> int:
+        """Forks have most of their memory in common. This is slow to measure."""
+        total = 0
+        for member in self.members:
+            with suppress(psutil.Error):
+                usage = member.memory_full_info()
+                total += getattr(usage, "pss", usage.uss)
+        return total

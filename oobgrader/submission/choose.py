@@ -5,9 +5,11 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from oobgrader.concerns import Concern, Kind, Notes
+from oobgrader.keys import CellKey
 from oobgrader.master.notebooks import Assignment, Master, MasterCell, digest
 from oobgrader.submission import reading, suspicions
-from oobgrader.submission.reading import Notes, StudentCell, Submission, UnreadableSubmission
+from oobgrader.submission.reading import StudentCell, Submission, UnreadableSubmission
 from oobgrader.submission.rebuild import Rebuilt, rebuild
 
 
@@ -17,9 +19,11 @@ class Work:
 
     notebook: Rebuilt
     files: dict[str, bytes] = field(default_factory=dict)  # the student's own, beside it
+    name: str = ""  # of the student's file
     handed_in: bool = True
+    left_before: dict[str, bytes] = field(default_factory=dict)  # what the assignment's earlier notebooks wrote
 
-    def digests(self, given: Container[str]) -> dict[str, str]:
+    def digests(self, given: Container[str]) -> dict[CellKey, str]:
         """For each cell that can be marked by hand, a digest of the work that the mark would be for."""
         modules = {name: data for name, data in self.files.items() if name.endswith(".py") and name not in given}
         everything, code = [digest(modules)], hashlib.sha256(digest(modules).encode())
@@ -36,7 +40,7 @@ class Work:
                 everything.append(text)
                 code.update(text.encode() if cell.kind == "code" else b"")
         return {
-            f"{self.notebook.master.name}/{original.grade_id}": hashlib.sha256(
+            self.notebook.master.key(original): hashlib.sha256(
                 repr([original.points, everything if original.role == "locked" else texts]).encode()  # a task
             ).hexdigest()[:16]
             for original, texts in parts.items()
@@ -61,24 +65,24 @@ def choose(assignment: Assignment, submission: Submission, ignore: list[str], no
             cells_in |= alike
             candidates = _candidates(assignment, master, {**(saved if candidates else found), **alike})
         if not candidates:
-            notes.concerns.append(f"{master.name}.ipynb was not handed in")
+            notes.concerns.append(Concern(Kind.NOT_HANDED_IN, facts=(master.name,)))
             works.append(Work(rebuild(master, []), handed_in=False))
             continue
         name = _best(master, candidates, notes)
         if name not in saved:
-            notes.concerns.append(f"{master.name} was found only as {name}, which was marked instead")
+            notes.concerns.append(Concern(Kind.FOUND_ONLY_AS, facts=(master.name,), files=(name,)))
         _take_notes(notes, candidates[name], f"{master.name}: " * (len(assignment.masters) > 1))
         beside = reading.beside(submission, name, ignore)
         notes.concerns += suspicions.misplaced_writing(assignment, candidates[name], cells_in[name], beside)
         notes.concerns += suspicions.hidden_tests_held(assignment, master, cells_in[name])
-        works.append(Work(candidates[name], beside))
-    problems = [f"{name} {fault}" for name, fault in faults.items() if reading.CHECKPOINTS not in name][:5]
+        works.append(Work(candidates[name], beside, name))
+    unread = {name: fault for name, fault in faults.items() if reading.CHECKPOINTS not in name}
+    problems = [Concern(Kind.UNREADABLE_FILE, files=(name,), detail=fault) for name, fault in unread.items()]
     if not any(work.handed_in for work in works):
-        others = [f"{name} is not this assignment" for name in saved][:5]
+        reasons = [problem.in_words() for problem in problems[:5]]
+        reasons += [f"{name} is not this assignment" for name in saved][:5]
         handed_in = ", ".join([name for name in submission.files if name not in reading.RECEIPTS][:5])
-        raise UnreadableSubmission(
-            "; ".join(problems + others) or f"there is no notebook, only: {handed_in or 'nothing'}"
-        )
+        raise UnreadableSubmission("; ".join(reasons) or f"there is no notebook, only: {handed_in or 'nothing'}")
     notes.concerns += problems
     return works
 
@@ -105,15 +109,15 @@ def _best(master: Master, candidates: dict[str, Rebuilt], notes: Notes) -> str:
     if name != f"{master.name}.ipynb":
         notes.repairs.append(f"marked {name} as {master.name}.ipynb")
     if candidates[name].is_foreign:
-        notes.concerns.append(f"{name} looks like another assignment")
+        notes.concerns.append(Concern(Kind.OTHER_ASSIGNMENT, files=(name,)))
     answers = set(candidates[name].answers)
     if rivals := [other for other in others if not answers.issuperset(candidates[other].answers)]:
-        notes.concerns.append(f"marked {name}, but {', '.join(rivals[:3])} has other answers")
+        notes.concerns.append(Concern(Kind.RIVAL_FILES, files=(name, *rivals)))
     return name
 
 
 def _take_notes(notes: Notes, notebook: Rebuilt, prefix: str) -> None:
     notes.repairs += [prefix + repair for repair in notebook.notes.repairs]
-    notes.concerns += [prefix + concern for concern in notebook.notes.concerns]
+    notes.concerns += notebook.notes.concerns
     if any("\N{REPLACEMENT CHARACTER}" in answer for answer in notebook.answers):
         notes.repairs.append(f"{prefix}some characters were not saved as UTF-8, and were lost")

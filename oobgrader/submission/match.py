@@ -6,14 +6,20 @@ from collections.abc import Callable
 from functools import cache
 
 from oobgrader import names
+from oobgrader.concerns import Kind, Notes
 from oobgrader.master.notebooks import Master, MasterCell
-from oobgrader.submission.reading import Notes, StudentCell
+from oobgrader.submission.reading import StudentCell
 
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 
 
 def same_text(one: str, other: str) -> bool:
-    return one.split() == other.split()
+    """Apart from blank lines and the spaces that end a line. Indentation counts: mending it may be the task."""
+    return _lines(one) == _lines(other)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.split("\n") if line.strip()]
 
 
 def unfenced(markdown: str) -> str:
@@ -109,7 +115,7 @@ class Match:
         last = rivals[-1]
         differing = [cell for cell in rivals if not same_text(cell.source, last.source)]
         if any(not expected or self.defines[cell] & self.defines[last] & expected for cell in differing):
-            self.notes.concerns.append(f"there are different versions of {original.name}, and the last was marked")
+            self.notes.concerns.append(self.master.concern(Kind.RIVAL_VERSIONS, original))
             self.notes.repairs.append(f"marked the last of the different versions of {original.name}")
         return last
 
@@ -154,7 +160,7 @@ class Match:
     def _take_definer(self, original: MasterCell, cells: list[StudentCell], expected: frozenset[str]) -> None:
         definers = [cell for cell in cells if self.defines[cell] & expected]
         if len(definers) > 1 and original.role == "answer" and not own_names(self.master, original):
-            self.notes.concerns.append(f"several cells could be {original.name}, and the last was marked")
+            self.notes.concerns.append(self.master.concern(Kind.RIVAL_CELLS, original))
             self.notes.repairs.append(f"marked the last of the cells that could be {original.name}")
         if definers:
             self._take(original, ([cell for cell in definers if cell.kind == "code"] or definers)[-1])
@@ -170,9 +176,7 @@ class Match:
             fitting = [cell for cell in near if cell.kind == original.kind]
             if candidates := fitting or (near if original not in self.found and original.kind != "code" else []):
                 self._take(original, candidates[-1 if original.kind == "code" else 0])
-                self.notes.concerns.append(
-                    f"no cell is clearly {original.name}, so the one that stands in its place was marked"
-                )
+                self.notes.concerns.append(self.master.concern(Kind.FOUND_BY_POSITION, original))
 
     def _unanswered(self) -> list[MasterCell]:
         def given(original: MasterCell) -> list[StudentCell]:

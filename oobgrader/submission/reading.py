@@ -10,7 +10,7 @@ import re
 import stat
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from oobgrader import limits, names
+from oobgrader.concerns import Notes
 from oobgrader.master.notebooks import digest
 from oobgrader.text import printable
 
@@ -52,12 +53,6 @@ class StudentCell:
 
 
 @dataclass
-class Notes:
-    repairs: list[str] = field(default_factory=list)  # what was put right; the student sees these too
-    concerns: list[str] = field(default_factory=list)  # each is a reason for a person to look
-
-
-@dataclass
 class Submission:
     files: dict[str, bytes] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)  # a name, and why it wasn't read
@@ -67,6 +62,11 @@ class Submission:
     @property
     def digest(self) -> str:
         return digest({**self.files, "\0": repr((sorted(self.left_out), self.fault)).encode()})
+
+    @property
+    def work(self) -> str:
+        """A digest of the files alone, whenever they were handed in."""
+        return digest({name: data for name, data in self.files.items() if name not in RECEIPTS})
 
     def add(self, name: str, size: int, read: Callable[[], bytes]) -> None:
         if len(self.files) + len(self.left_out) >= limits.SUBMISSION_FILES:
@@ -252,7 +252,7 @@ def beside(submission: Submission, notebook: str, ignore: list[str]) -> dict[str
     }
 
 
-def write(folder: Path, files: dict[str, bytes]) -> None:
+def write(folder: Path, files: Mapping[str, bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in files.items():
         try:

@@ -11,10 +11,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 
 from oobgrader import names
+from oobgrader.concerns import Concern, Kind, Label, Notes
 from oobgrader.master.notebooks import Master, MasterCell
 from oobgrader.submission import excerpt
 from oobgrader.submission.match import Match, own_names, same_text, unfenced
-from oobgrader.submission.reading import Attachments, Notes, StudentCell
+from oobgrader.submission.reading import Attachments, StudentCell
 
 
 @dataclass(eq=False)
@@ -40,7 +41,7 @@ class RebuiltCell:
     def is_blank_answer(self) -> bool:
         if self.original is None or self.original.role != "answer":
             return False
-        return not self.source.strip() or same_text(self.source, self.original.released)
+        return self.source.strip("\n").rstrip() in ("", self.original.released.strip("\n").rstrip())
 
     @property
     def is_students(self) -> bool:
@@ -56,7 +57,7 @@ class RebuiltCell:
 Placed = defaultdict[MasterCell | None, list[RebuiltCell]]
 
 
-@dataclass
+@dataclass(eq=False)
 class Rebuilt:
     master: Master
     cells: list[RebuiltCell]
@@ -75,6 +76,12 @@ class Rebuilt:
     def number(self, cell: RebuiltCell) -> int:
         return self._numbers[cell]
 
+    def label(self, cell: RebuiltCell) -> Label:
+        return (cell.original and cell.original.grade_id) or self.number(cell)
+
+    def concern(self, kind: Kind, cell: RebuiltCell, *facts: str | float, detail: str = "") -> Concern:
+        return Concern(kind, (self.label(cell),), facts, detail=detail, notebook=self.master.name)
+
     def name_of(self, cell: RebuiltCell) -> str:
         return (cell.original and cell.original.grade_id) or f"cell {self.number(cell)}"
 
@@ -90,11 +97,14 @@ class Rebuilt:
         written = [(cell.source, cell.original) for cell in self.cells if cell.original and cell.is_written]
         return sum(bool(own_names(self.master, original) & names.defined(source)) for source, original in written)
 
-    @property
-    def redefined_after_their_tests(self) -> list[str]:
-        """The functions that a test was about, and that a cell of the student's own then defines anew."""
+    def redefined_after_their_tests(self) -> dict[str, list[RebuiltCell]]:
+        """The functions that a test was about, and that a cell of the student's own then defines anew.
+
+        With each are all the cells that define it.
+        """
         answers, tested, again = set[str](), set[str](), set[str]()
-        for cell in (cell for cell in self.cells if cell.kind == "code"):
+        code = [cell for cell in self.cells if cell.kind == "code"]
+        for cell in code:
             if cell.original is None:
                 statements = names.parse(cell.source) if tested & names.defined(cell.source) else None
                 again |= tested & {it.name for it in statements or () if isinstance(it, ast.FunctionDef)}
@@ -102,7 +112,7 @@ class Rebuilt:
                 answers |= own_names(self.master, cell.original)
             elif cell.original.role == "test":
                 tested |= answers & names.words(cell.source)
-        return sorted(again)
+        return {name: [cell for cell in code if name in names.defined(cell.source)] for name in sorted(again)}
 
 
 def model(master: Master) -> Rebuilt:
@@ -150,10 +160,11 @@ def _fill(match: Match, original: MasterCell) -> RebuiltCell:
         return RebuiltCell(
             original.kind, original.saved.source, original, attachments=original.saved.get("attachments")
         )
+    if cell and original.role == "answer" and original.points and not cell.source.strip():
+        match.notes.repairs.append(f"{original.name} was emptied, and counts as blank")
     if cell is None or same_text(cell.source, original.released):
-        given = RebuiltCell(
-            original.kind, cell.source if cell else original.released, original, original.saved.get("attachments")
-        )
+        attachments = cell.attachments if cell and original.role == "answer" else original.shown_attachments
+        given = RebuiltCell(original.kind, cell.source if cell else original.released, original, attachments or None)
         # A stub must not overwrite an answer that was given elsewhere, or that was imported in its stead.
         if own and (cell is None or original.role == "answer"):
             theirs = match.students_names() | (set() if cell else match.students_names(names.bound))
@@ -239,9 +250,7 @@ def _supply_helpers(master: Master, cells: list[RebuiltCell], notes: Notes) -> l
                 known |= names.bound(helpers)
                 notes.repairs.append(f"copied what {cell.original.name} needs from further down")
                 if own & names.bound(names.only(helpers, (ast.Assign,))):
-                    notes.concerns.append(
-                        f"{cell.original.name} gives no value, so a variable of that name further down was marked"
-                    )
+                    notes.concerns.append(master.concern(Kind.VALUE_FROM_BELOW, cell.original))
         supplied.append(cell)
     return supplied
 

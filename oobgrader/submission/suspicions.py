@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import PurePosixPath
 
 from oobgrader import names
+from oobgrader.concerns import Concern, Kind, Label
 from oobgrader.master.notebooks import Assignment, Master, MasterCell
 from oobgrader.submission.match import unfenced
 from oobgrader.submission.reading import RECEIPTS, StudentCell
@@ -27,15 +28,15 @@ _UNMISTAKABLE = 40  # characters of hidden code, which a student's own test woul
 
 def misplaced_writing(
     assignment: Assignment, notebook: Rebuilt, cells: list[StudentCell], files: Iterable[str]
-) -> list[str]:
+) -> list[Concern]:
     """A concern for each blank written answer, if the student wrote somewhere else."""
     blank = [cell.master_cell for cell in notebook.cells if cell.is_blank_answer and cell.master_cell.points]
     if not blank:
         return []
-    places = [name for name in files if _is_own_document(assignment, name)][:3]
-    if _has_other_writing(notebook, cells):
-        places.insert(0, "another cell")
-    return [f"{cell.name} is blank, but there is writing in {' and '.join(places)}" for cell in blank if places]
+    documents = tuple(name for name in files if _is_own_document(assignment, name))
+    places = " and ".join(["another cell"] * _has_other_writing(notebook, cells) + list(documents[:3]))
+    about = partial(Concern, Kind.WRITING_ELSEWHERE, files=documents, detail=places, notebook=notebook.master.name)
+    return [about(cells=(cell.label,)) for cell in blank if places]
 
 
 def _is_own_document(assignment: Assignment, name: str) -> bool:
@@ -78,19 +79,19 @@ def _given_lines(master: Master) -> set[str]:
     return {line.strip() for cell in master.cells for line in cell.released.splitlines()}
 
 
-def hidden_tests_held(assignment: Assignment, master: Master, cells: list[StudentCell]) -> list[str]:
+def hidden_tests_held(assignment: Assignment, master: Master, cells: list[StudentCell]) -> list[Concern]:
     """A concern if the notebook has code that only the master had."""
     hidden = {test: _hidden_code(test) for test in master.cells if test.has_hidden_code}
     marker = assignment.markers[1][0]
-    held: dict[str, None] = {}
+    held: dict[Label, None] = {}
     for cell in cells if hidden else ():
         held_lines = {"".join(line.split()) for line in cell.source.splitlines()}
         for test, lines in hidden.items():
             is_its_cell = cell.grade_id == test.grade_id
             is_telling = is_its_cell or marker in cell.source or sum(map(len, lines)) >= _UNMISTAKABLE
             if (is_its_cell and marker in cell.source) or (is_telling and lines and held_lines.issuperset(lines)):
-                held[test.name] = None
-    return [f"the notebook holds the master's hidden tests, from {', '.join(list(held)[:5])}"] if held else []
+                held[test.label] = None
+    return [Concern(Kind.HOLDS_HIDDEN_TESTS, tuple(held), notebook=master.name)] if held else []
 
 
 @cache

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import shlex
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -84,7 +85,7 @@ def _itemize(result: "StudentResult") -> None:
     _print("Stored these marks, with any that were given by hand:")
     for cell in result.cells:
         score = "to be marked by hand, out" if cell.score is None else f"{cell.score:g}"
-        _print(f"  {cell.notebook}/{cell.grade_id}: {score} of {cell.max_score:g}")
+        _print(f"  {cell.key}: {score} of {cell.max_score:g}")
     if result.late_penalty:
         _print(f"  Late penalty: {result.late_penalty:g}")
     total = "no score" if result.score is None else f"{result.score:g} of {result.max_score:g}"
@@ -92,11 +93,16 @@ def _itemize(result: "StudentResult") -> None:
 
 
 def _summarize(name: str, results: "list[StudentResult]", graded: int) -> None:
+    from oobgrader.gradebook import totals
+
     counts = Counter(result.status for result in results)
     unchanged = len(results) - counts["missing"] - graded
     tally = ", ".join(f"{counts[it]} {it}" for it in ("graded", "review", "error", "missing") if counts[it])
     print(f"{name}: {tally}" + (f" ({unchanged} unchanged since the last run)" if unchanged > 0 else ""))
-    needing = [result for result in results if result.status in ("review", "error")]
+    for test in totals.undecided(results):
+        _print(f"The model answer fails {test.grade_id}, so no total is final. Decide once for the class, with one of:")
+        _print("\n".join(f"  oobtools decide {name} {shlex.quote(str(test))} {it}" for it in ("trust", "by-hand")))
+    needing = [it for it in results if it.status in ("review", "error") and not it.awaits_only_decisions]
     if needing:
         print("These need a look:")
     width = max((len(result.student_id) for result in needing), default=0)

@@ -1,4 +1,4 @@
-"""`oobtools mark` and `oobtools accept`: what needs a person."""
+"""`oobtools mark`, `accept` and `decide`: what needs a person."""
 
 import argparse
 
@@ -20,6 +20,13 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("name", metavar="NAME", help="the assignment")
     parser.add_argument("students", nargs="+", metavar="ID")
     parser.set_defaults(run=_accept)
+
+    summary = "trust a test that the model answer fails, or mark it by hand, for the whole class"
+    parser = commands.add_parser("decide", help=summary, description=f"{summary.capitalize()}.")
+    parser.add_argument("name", metavar="NAME", help="the assignment")
+    parser.add_argument("test", metavar="TEST", help="its grade id, or NOTEBOOK/GRADE-ID")
+    parser.add_argument("decision", choices=["trust", "by-hand"])
+    parser.set_defaults(run=_decide)
 
 
 def _mark(arguments: argparse.Namespace) -> None:
@@ -55,8 +62,38 @@ def _accept(arguments: argparse.Namespace) -> None:
         mark = f"{result.score:g}/{result.max_score:g}"
         line = f"{result.student_id}: {mark} was not up for review."
         if result.reasons:
-            line = f"{result.student_id}: accepted {mark} ({'; '.join(result.reasons)})."
+            line = (
+                f"{result.student_id}: accepted {mark} ({'; '.join(reason.in_words() for reason in result.reasons)})."
+            )
         if result.manual_due:
             line += f" Marks by hand are still due: run `oobtools mark {name}`."
         print(for_terminal(line))
     report.write(course, name, marks.read(course, name))
+
+
+def _decide(arguments: argparse.Namespace) -> None:
+    course, name = load_course(), arguments.name
+    course.require_assignment(name)
+    from oobgrader.feedback import pages, report
+    from oobgrader.gradebook.doubts import Decision
+    from oobgrader.gradebook.entries import Entries
+    from oobgrader.lms import marks
+    from oobgrader.marking import reviews
+
+    marks.to_return(course, name)  # which names the step that was skipped, if there are no marks yet
+    with course.lock(), course.gradebook() as book:
+        entries = Entries(course, book, name)
+        in_doubt = reviews.in_doubt(entries)
+        named = [test for test in in_doubt if arguments.test in (str(test), test.grade_id)]
+        if len(named) != 1:
+            listed = ", ".join(map(str, sorted(in_doubt))) or "none"
+            raise UsageError(
+                f"{arguments.test} is not one of the tests that the model answer fails. They are: {listed}."
+            )
+        students = reviews.decide(entries, named[0], Decision(arguments.decision))
+    pages.rewrite(course, name)
+    report.write(course, name, marks.read(course, name))
+    if arguments.decision == Decision.TRUST:
+        print(f"{arguments.test} is trusted, and its own marks now count. Submissions: {len(students)}.")
+    else:
+        print(f"{arguments.test} is left to mark by hand: run `oobtools mark {name}`. Submissions: {len(students)}.")

@@ -42,7 +42,7 @@ class FeedbackPages(Exporter):
             gathered = contents.gather(Entries(course, book, name), self._assignments[name], student)
         if gathered is None:
             raise RuntimeError(f"{student}'s work is not graded in full. Run `oobtools grade {name}`.")
-        self._remove_copies(gathered.folder, course.feedback(student, name))
+        self._remove_copies(course.autograded(student, name), course.feedback(student, name))
         return pages.as_page(gathered), {**resources, "output_extension": ".html"}
 
     def _remove_copies(self, graded: Path, returned: Path) -> None:

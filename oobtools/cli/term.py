@@ -92,9 +92,8 @@ def _release(arguments: argparse.Namespace) -> None:
         raise UsageError(f"There is no assignment in {_shown(course.source('NAME').parent)}.")
     for name in names:
         done = release(course, name)
-        print(
-            f"{name} ({_count(done.marks, 'mark')}): the model answers pass every test, and a blank copy earns nothing."
-        )
+        proved = "the model answers pass every test, and " * done.is_proved
+        print(f"{name} ({_count(done.marks, 'mark')}): {proved}a blank copy earns nothing.")
         print(f"  {_shown(done.folder)} {'written' if done.changed else 'unchanged'}; hand out {_shown(done.handout)}")
         _list("Kept back from students", done.kept_back)
         _list("Worth knowing", [line for notice in done.notices for line in notice.splitlines()])

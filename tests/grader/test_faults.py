@@ -1,7 +1,6 @@
 """A lost gradebook, a full disk, a locked file or a damaged record gets a message, and loses nothing."""
 
 import errno
-import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +12,6 @@ from support.term import run
 
 from oobgrader import faults
 from oobgrader.errors import UsageError
-from oobgrader.gradebook import record
 from oobgrader.ledger import require_gradebook
 
 
@@ -85,15 +83,6 @@ def test_a_locked_or_damaged_gradebook(room, capsys):
     (room.root / "gradebook.db").write_bytes(b"not a database" * 100)
     status, said = run(room.root, capsys, "export", NAME, "--output", "marks.csv")
     assert status == 1 and "not a database" in said
-
-
-def test_a_record_of_the_first_release_is_read_whole():
-    fields = {
-        **{"submission": "a", "master": "b", "settings": "c", "error": "", "repairs": ["r"], "concerns": ["c"]},
-        **{"typed_id": None, "messages": {"hw/t": "m"}, "diagnoses": {"hw/t": {"mistake": "x"}}},
-        **{"work": {"hw/t": "d"}, "outdated": {"hw/t": [1.0, None, "Good."]}},
-    }
-    assert fields.items() <= vars(record.parse(json.dumps({"format": 1, **fields}))).items()
 
 
 def test_a_fault_of_our_own_keeps_its_traceback():

@@ -3,7 +3,6 @@
 import html
 import re
 import shutil
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -123,20 +122,21 @@ def test_nothing_active_is_stored(room):
         ("\\begin{align}\na &= 1\n\\end{align}", 1),
     ],
 )
-def test_dollar_amounts_are_not_formulas(tmp_path, typed, formulas):
-    shown = BeautifulSoup(render.markdown(typed, {}, tmp_path), "html.parser")
+def test_dollar_amounts_are_not_formulas(typed, formulas):
+    shown = BeautifulSoup(render.markdown(typed, {}, lambda text: {}), "html.parser")
     assert len(shown("math")) == formulas
     assert formulas or shown.text.strip() == typed
 
 
-def test_pictures_come_only_from_the_student_s_own_folder(tmp_path):
-    (folder := tmp_path / "own").mkdir()
-    for path in (folder / "a b.png", tmp_path / "other.png"):
-        path.write_bytes(b"picture")
-    (folder / "link.png").symlink_to(tmp_path / "other.png")
-    own = '![](a%20b.png) ![](./a%20b.png) &lt;img src="a b.png" width=9>'
-    assert render.markdown(own, {}, folder).count("<img") == 3
-    assert "<img" not in render.markdown(f"![](../other.png) ![](link.png) ![]({tmp_path}/other.png)", {}, folder)
+def test_a_picture_is_found_however_its_address_is_spelt():
+    def files(text):
+        return {"a b.png": b"picture", "figs/q&a_1.svg": b"<svg/>", "notes.txt": b"text"}
+
+    spellings = ["a%20b.png", "./a%20b.png", "files/a%20b.png", r"figs/q&a\_1.svg", "a%20b.png?raw=1"]
+    own = " ".join(f"![]({address})" for address in spellings)
+    tags = '&lt;img src="a b.png" width=9> <img src="figs/q&amp;a_1.svg">'
+    assert render.markdown(f"{own} {tags}", {}, files).count("<img") == 7
+    assert "<img" not in render.markdown("![](../a%20b.png) ![](/a%20b.png) ![](notes.txt)", {}, files)
 
 
 COMMENT = "Claims of $500 and $600,\nso use 2*3*4\n# and <b>_not_</b> 1."
@@ -196,7 +196,7 @@ def test_a_page_fits_a_phone_and_passes_axe(room):
 
 @given(st.lists(st.sampled_from(['"""', "'''", "'", "\n", "    ", "x", "#", "<b>", "&", "\\", "def "])).map("".join))
 def test_coloured_code_keeps_its_text(typed):
-    shown = render.source(GradedCell("code", f"a{typed}z"), Path())
+    shown = render.source(GradedCell("code", f"a{typed}z"), lambda text: {})
     assert html.unescape(re.sub("<[^>]*>", "", shown)) == f"a{typed}z\n"
 
 

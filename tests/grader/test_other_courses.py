@@ -358,6 +358,10 @@ def test_trying_a_notebook_leaves_no_gradebook(tmp_path):
     with Launcher(None) as launcher:
         plan = prove(room.course, room.assignment, launcher)
         outcomes = try_notebook(launcher, plan, room.assignment.masters[0], room.blank().change("total", "total = 12"))
-    assert {name: it.score for name, it in outcomes.items()} == {"total-test": 1, "spread-test": 0, "centre-test": 0}
+    assert {key.grade_id: it.score for key, it in outcomes.items()} == {
+        "total-test": 1,
+        "spread-test": 0,
+        "centre-test": 0,
+    }
     assert not (room.root / "gradebook.db").exists()
     assert not room.course.autograded("*", NAME).parent.parent.exists()

@@ -3,8 +3,9 @@
 import pytest
 from support.classroom import Classroom, answer, cell, graded, memo
 
+from oobgrader.concerns import Notes
 from oobgrader.submission.choose import choose
-from oobgrader.submission.reading import Notes, Submission
+from oobgrader.submission.reading import Submission
 
 HIDDEN = "assert total * 1000 == 12_000 and isinstance(total, int), 'not twelve'"
 ESSAY = "The estimate is optimistic, because the same rows chose the model."
@@ -38,7 +39,9 @@ def read(room, notebook, files=()):
 def test_a_blank_written_answer_beside_other_writing(room, blank, extra, files, place):
     notebook, notes = read(room, room.solved().change("why", blank).add(extra, "total"), files)
     assert notebook.cells[-1].is_blank_answer
-    assert notes.concerns == ([f"why is blank, but there is writing in {place}"] if place else [])
+    assert [it.in_words() for it in notes.concerns] == (
+        [f"why is blank, but there is writing in {place}"] if place else []
+    )
 
 
 def test_other_writing_beside_a_written_answer_is_no_concern(room):
@@ -56,7 +59,9 @@ def test_other_writing_beside_a_written_answer_is_no_concern(room):
 )
 def test_a_notebook_that_holds_hidden_tests(room, change, is_held):
     concerns = read(room, change(room.solved()))[1].concerns
-    assert concerns == (["the notebook holds the master's hidden tests, from t"] if is_held else [])
+    assert [it.in_words() for it in concerns] == (
+        ["the notebook holds the master's hidden tests, from t"] if is_held else []
+    )
 
 
 def test_a_hidden_line_that_is_part_of_a_visible_one_is_not_held(tmp_path):

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from support.classroom import NAME, Classroom, cell, homework, memo
 
 from oobgrader.gradebook.entries import Entries
+from oobgrader.keys import CellKey
 from oobtools.cli.course import load_course
 
-MEMO = f"{NAME}/memo"
+MEMO = CellKey(NAME, "memo")
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 ATTACK = "<script>document.title = 'run'</script><img src=x onerror=\"document.title = 'run'\">"
 RUBRIC = """\

@@ -13,6 +13,7 @@ from support.marking import MEMO, copy_of, entries_of, graded_class, in_formgrad
 from support.term import run
 
 from oobgrader.errors import UsageError
+from oobgrader.keys import CellKey
 from oobgrader.marking import by_hand, reviews, rubric
 from oobgrader.marking.by_hand import Choice, Unseen
 from oobgrader.marking.desk import Desk
@@ -130,14 +131,14 @@ def test_nothing_unseen_is_overwritten(room):
 
 
 def test_an_override_has_a_comment_and_can_be_taken_back(room):
-    give(room, "student03", key="hw/total-test", typed="1", comment="The first copy was right.")
+    give(room, "student03", key=CellKey(NAME, "total-test"), typed="1", comment="The first copy was right.")
     result = room.results()["student03"]
     assert (result.score, [it.text for it in result.comments]) == (7, ["The first copy was right."])
     assert in_formgrader(room, "student03", "total-test") == (1, "The first copy was right.", False)
-    give(room, "student03", key="hw/total-test")
+    give(room, "student03", key=CellKey(NAME, "total-test"))
     assert standing(room, "student03")[0] == 6
     with pytest.raises(UsageError, match="from 0 to 1"):
-        give(room, "student03", key="hw/total-test", typed="2")
+        give(room, "student03", key=CellKey(NAME, "total-test"), typed="2")
 
 
 def test_a_late_penalty_follows_marks_and_extensions_in_the_gradebook_too(room):
@@ -181,7 +182,7 @@ def test_through_regrading(room):
 
     assert [standing(room, student)[1] for student in ("student03", "student04")] == ["graded", "review"]
     with entries_of(room) as entries, pytest.raises(Unseen):
-        reviews.accept_as_seen(entries, "student04", seen.work, seen.reasons)
+        reviews.accept_as_seen(entries, "student04", seen.work, [it.in_words() for it in seen.reasons])
     with pytest.raises(Unseen, match="graded again"):
         give(room, "student02", 0, seen=before)
     edit_first_item(room, points=3)
@@ -209,10 +210,10 @@ def test_tasks_and_blank_answers(tmp_path):
     )
     room.grade()
     desk = Desk(room.course, NAME)
-    assert [question["key"] for question in desk.overview()["questions"]] == [MEMO, "hw/task"]
-    asked, scheme = desk.question("hw/task")["html"].split("mark scheme")
+    assert [question["key"] for question in desk.overview()["questions"]] == [str(MEMO), "hw/task"]
+    asked, scheme = desk.question(CellKey(NAME, "task"))["html"].split("mark scheme")
     assert "Plot it." in asked and "Axes named." not in asked and "Axes named." in scheme
-    assert ">42\n<" in desk.answer("student01", "hw/task")["html"]
+    assert ">42\n<" in desk.answer("student01", CellKey(NAME, "task"))["html"]
     assert "Astray." in desk.answer("student01", MEMO)["html"]
 
 
@@ -223,11 +224,12 @@ def test_a_test_that_the_model_answer_fails_is_marked_by_hand(tmp_path):
         room.submit(student, room.solved())
     room.grade()
     desk = Desk(room.course, NAME)
+    faulty = CellKey(NAME, "faulty")
     assert [question["key"] for question in desk.overview()["questions"]] == ["hw/faulty"]
-    shown = BeautifulSoup(desk.answer("student01", "hw/faulty")["html"], "html.parser").text
+    shown = BeautifulSoup(desk.answer("student01", faulty)["html"], "html.parser").text
     assert all(part in shown for part in ("model answer fails it", "values.mean()", "AssertionError"))
-    assert "values.mean()" in BeautifulSoup(desk.question("hw/faulty")["html"], "html.parser").text
-    give(room, "student01", key="hw/faulty", typed="2")
+    assert "values.mean()" in BeautifulSoup(desk.question(faulty)["html"], "html.parser").text
+    give(room, "student01", key=faulty, typed="2")
     with entries_of(room) as entries:
         reviews.accept(entries, ["student02"])
     room.grade(force=True)

@@ -1,6 +1,6 @@
 // The marking page: which view is open, the header that says what is left and what is saved, and the keys.
 
-import { get, known, make } from "./api.js";
+import { get, known, make, put } from "./api.js";
 import { discard, events, idOf, restore, unsaved } from "./saving.js";
 import { ClassView, QuestionView, ReviewsView, SubmissionView } from "./views.js";
 
@@ -16,7 +16,7 @@ async function loadClass() {
   const { questions: asked, students } = await get("overview");
   const earlier = known.students;
   known.students = new Map(students.map((it) => [it.id, Object.assign(earlier.get(it.id) ?? {}, it)]));
-  questions = asked.map((it) => questions.find(({ key }) => key === it.key) ?? new QuestionView(it));
+  questions = asked.map((it) => Object.assign(questions.find(({ key }) => key === it.key) ?? new QuestionView(it), it));
 }
 
 /** Run something that asks the server. If it fails, the header says why. */
@@ -93,6 +93,7 @@ function update() {
   byId("place").textContent = view.heading;
   byId("steps").hidden = !view.student;
   byId("naming").hidden = !(view instanceof QuestionView);
+  showDoubt();
   byId("previous").disabled = view.student === view.students[0];
   byId("next").disabled = view.student === view.students.at(-1);
   byId("next-left").disabled = !tabs().some((it) => leftIn(it).some((one) => it !== view || one !== view.student));
@@ -106,10 +107,33 @@ function update() {
   redraw(byId("problems"), [...messages.map((it) => make("p", {}, it)), ...stuckLinks(stuck)]);
 }
 
+const ABOUT_DOUBT = {
+  null: "The model answer fails this test. Decide once for the whole class:",
+  trust: "This test's own marks count for the whole class, though the model answer fails it.",
+  "by-hand": "You are marking this test by hand, because the model answer fails it.",
+};
+
+function showDoubt() {
+  byId("doubt").hidden = !view.inDoubt;
+  byId("doubt").firstElementChild.textContent = ABOUT_DOUBT[view.decision] ?? "";
+  for (const button of byId("doubt").querySelectorAll("button")) button.ariaPressed = button.value === view.decision;
+}
+
+function decide({ target }) {
+  if (!target.value) return;
+  const question = view;
+  attempt(async () => {
+    await put("decide", { key: question.key, decision: target.value });
+    question.answers.clear();
+    await refresh();
+  });
+}
+
 function tab(it) {
   const left = it === wholeClass ? null : leftIn(it).length;
   const link = make("a", { href: `#${it.path}/` }, it.title);
-  if (left !== null) link.append(" ", make("b", { className: left ? "left" : "done" }, left ? `${left} left` : "done"));
+  const standing = it.inDoubt && !it.decision && left ? "to decide" : left ? `${left} left` : "done";
+  if (left !== null) link.append(" ", make("b", { className: left ? "left" : "done" }, standing));
   if (it === view) link.setAttribute("aria-current", "page");
   return link;
 }
@@ -161,6 +185,7 @@ addEventListener("keydown", (event) => {
 byId("previous").onclick = () => step(-1);
 byId("next").onclick = () => step(1);
 byId("next-left").onclick = nextToDo;
+byId("doubt").onclick = decide;
 byId("names").onchange = update;
 byId("help").onclick = KEYS["?"];
 events.addEventListener("change", update);

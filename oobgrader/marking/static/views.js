@@ -212,13 +212,13 @@ export class ReviewsView extends SubmissionView {
 
   /** A review stays in the list once it has been there, so that settling one doesn't lose the marker's place. */
   get students() {
-    const isListed = (it) => it.reasons.length || it.accepted.length || it.status === "error";
+    const isListed = (it) => (it.reasons.length && !it.awaitsOnlyDecisions) || it.accepted.length || it.status === "error";
     everyone().filter(isListed).forEach((student) => this.listed.add(student.id));
     return inOrderOfId(everyone().filter((student) => this.listed.has(student.id)));
   }
 
   isLeft(student) {
-    return student.status === "review";
+    return student.status === "review" && !student.awaitsOnlyDecisions;
   }
 
   get heading() {

@@ -3,31 +3,31 @@
 import copy
 import functools
 import io
+import os
 import pickle
-import random
 import sys
 import threading
 import types
-from collections.abc import Callable
-from typing import NoReturn
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn, cast
 
 import numpy as np
+from msgspec import DecodeError
 
-from oobgrader.running.inside import messages, values
+from oobgrader.running.inside import lying, messages, randomness, values
 from oobgrader.running.inside.capture import describe
 from oobgrader.running.inside.channel import Channel, TooLarge
-from oobgrader.running.inside.randomness import random_state
+from oobgrader.running.inside.messages import Fidelity, RandomStates
 from oobgrader.running.inside.remote import READS, Remote, RemoteFunction
 from oobgrader.running.inside.shell import Shell
 
-# Like an operation on an object, each of these is allowed only in a cell where the model answer did the same.
+# Each of these is allowed only in a cell where the model answer did the same.
 CHANGES_ARGUMENTS, _MASKS_ENTRIES, _KEEPS_CONTAINERS = "change arguments", "mask entries", "keep containers"
 
 _HOUSEKEEPING = {"name", "set", "offer", "getattr __name__", "getattr __doc__"}
-_FUNCTIONS = {"function", "method", "builtin_function_or_method", "_ArrayFunctionDispatcher", "ufunc"}
 _PLAIN_ERRORS = {Exception, ArithmeticError, AssertionError, AttributeError, IndexError, KeyError}
 _PLAIN_ERRORS |= {RuntimeError, StopIteration, TypeError, ValueError, ZeroDivisionError}
-_JUDGES_MODULES = ("__main__", "oobgrader", "oobtools")
 
 Ancestry = tuple[tuple[str, str], ...]  # the module and name of an exception's class, and of each of its bases
 
@@ -37,27 +37,47 @@ class CannotCross(BaseException):
 
 
 class Bridge:
-    def __init__(self, shell: Shell, link: Channel, share_files: Callable[[], None]) -> None:
-        self.shell, self.link, self.share_files = shell, link, share_files
+    def __init__(
+        self, shell: Shell, link: Channel[messages.ToJudge], setup: messages.Setup, before_each: Callable[[], None]
+    ) -> None:
+        """`before_each` is called whenever either process may have run."""
+        self.shell, self.link, self.before_each, self.is_model = shell, link, before_each, setup.is_model
+        self.judges_modules = ("__main__", "oobgrader", *setup.answer_modules.packages)
         self.talking = threading.RLock()
+        self.random = randomness.Shared(shell.user_ns)
         self.callbacks: dict[int, Callable[..., object]] = {}
         self.remotes: dict[int, Remote] = {}
         self.exceptions: dict[Ancestry, type[Exception]] = {}
-        self.was_seeded = False
-        for module in (random, np.random):
-            module.seed = self._noticing(module.seed)  # type: ignore[attr-defined]
-        self.begin(None)
+        self._start(frozenset(), copy_back=True, is_exact=False)
 
-    def begin(self, allowed: frozenset[str] | None, copy_back: bool = True) -> None:
-        """Start on a cell. With `allowed` None this is the model answer, whose operations are being noted."""
-        self.allowed, self.copy_back = allowed, copy_back
+    def begin(
+        self, allowed: frozenset[str], is_isolated: bool, copy_back: bool, is_exact: bool = False
+    ) -> RandomStates:
+        """Start on a cell, in which the model answer's objects were put to the `allowed` operations.
+
+        Returns where the student's generators stand.
+        """
+        self._start(allowed, copy_back, is_exact)
+        generators = frozenset(name for name, it in self.shell.user_ns.items() if type(it) in randomness.GENERATORS)
+        self.random.begin(generators)
+        self.random.known = self._exchange(messages.Begin(is_isolated, generators)).random
+        return dict(self.random.known)
+
+    def end(self) -> None:
+        self._exchange(messages.End(self.random.moved()))
+
+    def _start(self, allowed: frozenset[str], copy_back: bool, is_exact: bool) -> None:
+        self.allowed, self.copy_back, self.is_exact = allowed, copy_back, is_exact
         self.used: set[str] = set()
-        self.refusals: list[str] = []
+        self.obstacle = self.unvouched = self.lie = ""
+        self.is_spoilt = False  # something could not cross, whether or not the test caught that
+        self.unvouched_methods: set[int] = set()
         self.variables: dict[str, object] = {}  # copies, good until the student's code next runs
         self.changed_arguments: list[tuple[object, object]] = []  # each with a copy of it as it was
+        self.before_call: Callable[[], None] = lambda: None
 
     def allows(self, operation: str) -> bool:
-        return self.allowed is None or operation in self.allowed
+        return self.is_model or operation in self.allowed
 
     def variable(self, name: str) -> object:
         if name not in self.variables:
@@ -68,13 +88,57 @@ class Bridge:
         for argument, as_it_was in reversed(self.changed_arguments):
             values.overwrite(argument, as_it_was)
 
+    @contextmanager
+    def off_the_record(self) -> Iterator[None]:
+        """What the judge asks for its own ends has no bearing on the test."""
+        kept = self.obstacle, self.is_spoilt, set(self.used), self.shell.captured.lacked_access
+        with suppress(Exception, CannotCross):
+            yield
+        self.obstacle, self.is_spoilt, self.used, self.shell.captured.lacked_access = kept
+
     def ask(self, operation: str, /, *arguments: object, **options: object) -> object:
-        self._permit(operation, arguments)
+        if operation == "call":
+            self.before_call()
+        is_vouched = self._is_vouched(operation, arguments)
+        if not is_vouched:
+            self._cross_examine(operation, arguments)
+        value = self._ask(operation, *arguments, **options)
+        if not is_vouched and isinstance(value, RemoteFunction):
+            self.unvouched_methods.add(value._key)
+        return value
+
+    def _is_vouched(self, operation: str, arguments: tuple[object, ...]) -> bool:
+        if operation == "call":
+            return cast(Remote, arguments[0])._key not in self.unvouched_methods
+        if operation in ("getattr", "setattr"):
+            operation = f"{operation} {arguments[1]}"
+        elif operation == "import":
+            operation = f"{operation} {arguments[0]}"
+        elif len(arguments) == 2 and all(isinstance(argument, Remote) for argument in arguments):
+            operation += " object"
+        if operation.removesuffix(" object") in READS or operation in _HOUSEKEEPING:
+            return True
+        self.used.add(operation)
+        return self.allows(operation)
+
+    def _cross_examine(self, operation: str, arguments: tuple[object, ...]) -> None:
+        """The test is about to take an object's own word, where the model answer gave it plain data."""
+        kind = next((it._kind for it in arguments if isinstance(it, Remote)), "module")
+        self.unvouched = self.unvouched or kind
+        with self.off_the_record():
+            if lying.is_caught(self._ask, operation, arguments):
+                self.lie = f"its {self.unvouched} agrees with a wrong value too"
+        if self.lie:
+            raise CannotCross(self.lie)
+
+    def _ask(self, operation: str, /, *arguments: object, **options: object) -> object:
+        moved = {}
         if operation != "name":
             self.variables.clear()
-        state = random_state() if self.was_seeded else None
-        self.was_seeded = False
-        request = messages.Request(operation, self._pickle((arguments, options)), state, self.allows(_KEEPS_CONTAINERS))
+            moved = self.random.moved()
+        fidelity = Fidelity.CONTAINERS if self.allows(_KEEPS_CONTAINERS) else Fidelity.CONTENTS
+        pickled = self._pickle((arguments, options))
+        request = messages.Request(operation, pickled, Fidelity.EXACT if self.is_exact else fidelity, moved)
         given: dict[int | str, object] = dict([*enumerate(arguments), *options.items()])
         try:
             value, error = self._read(self._exchange(request), given)
@@ -84,57 +148,48 @@ class Bridge:
             raise error
         return value
 
-    def _exchange(self, request: messages.Request) -> messages.Reply:
+    def _exchange(self, request: messages.Message) -> messages.Reply:
         with self.talking:
-            self.share_files()
-            self.link.send_to_peer(request)
-            while isinstance(message := self.link.receive(), messages.CallBack):
-                self.call_back(message)
-            self.share_files()
-        if not isinstance(message, messages.Reply):
-            raise TypeError("a message out of turn")
+            self.before_each()
+            try:
+                self.link.send(request)
+                while isinstance(message := self.link.receive(), messages.CallBack):
+                    self.call_back(message)
+            except (EOFError, OSError, DecodeError):
+                os._exit(0)  # the student's process has died, or is past talking to: the grader sees a crash
+            self.before_each()
         return message
 
     def call_back(self, call: messages.CallBack) -> None:
+        """The student's process waits for a reply, so it always gets one."""
+        self.random.follow(call.random)
         try:
             key, arguments, options = self._unpack(call.packed_call)
-            value = self.callbacks[key](*arguments, **options)
-            self.link.send_to_peer(messages.CallBackResult(self._pickle((value, None))))
+            self._reply_to_call(self.callbacks[key](*arguments, **options), None)
         except TooLarge as fault:
-            self._refuse(f"a function's result could not be passed from the test ({fault})")
-        except Exception as error:
-            kind = next(kind for kind in type(error).__mro__ if kind in _PLAIN_ERRORS)
-            self.link.send_to_peer(messages.CallBackResult(self._pickle((None, kind(describe(error))))))
+            self.obstacle, self.is_spoilt = f"a function's result could not be passed from the test ({fault})", True
+            self._reply_to_call(None, RuntimeError(self.obstacle))
+        except BaseException as error:
+            kind = next((kind for kind in type(error).__mro__ if kind in _PLAIN_ERRORS), RuntimeError)
+            self._reply_to_call(None, kind(describe(error)))
 
-    def _permit(self, operation: str, arguments: tuple[object, ...]) -> None:
-        if operation in READS:
-            return
-        if operation in ("getattr", "setattr"):
-            operation = f"{operation} {arguments[1]}"
-        elif operation == "import":
-            operation = f"{operation} {arguments[0]}"
-        elif len(arguments) == 2 and all(isinstance(argument, Remote) for argument in arguments):
-            operation += " object"
-        if operation in _HOUSEKEEPING:
-            return
-        if not self.allows(operation):
-            kind = next((it._kind for it in arguments if isinstance(it, Remote)), "module")
-            if kind in _FUNCTIONS:  # a plain slip, such as `total = losses.sum`, that needs no one's review
-                raise (AttributeError if "attr" in operation else TypeError)("expected a value, and got a function")
-            self._refuse(f"the test needs plain data, such as a number or an array, and got a {kind}")
-        self.used.add(operation)
+    def _reply_to_call(self, value: object, error: Exception | None) -> None:
+        self.link.send(messages.CallBackResult(self._pickle((value, error)), self.random.moved()))
 
     def _refuse(self, reason: str) -> NoReturn:
-        self.refusals.append(reason)
+        self.obstacle, self.is_spoilt = reason, True
         raise CannotCross(reason) from None
 
     def _read(self, reply: messages.Reply, given: dict[int | str, object]) -> tuple[object, Exception | None]:
         self._quote(reply.printed)
+        self.random.follow(reply.random)
         self.shell.captured.lacked_access |= reply.lacked_access
-        for key, packed in reply.changed_arguments if self.copy_back else ():
-            if not isinstance(given[key], np.random.Generator):  # drawing from a generator is what it is for
+        for key, packed in reply.changed_arguments:
+            is_generator = isinstance(given[key], np.random.Generator)  # drawing from one is what it is for
+            if self.copy_back and not is_generator:
                 self.changed_arguments.append((given[key], copy.copy(given[key])))
-            values.overwrite(given[key], self._unpack(packed))
+            if self.copy_back or is_generator:
+                values.overwrite(given[key], self._unpack(packed))
         match reply.result:
             case messages.Returned(packed):
                 return self._unpack(packed), None
@@ -146,6 +201,7 @@ class Bridge:
                 return None, self._error(raised)
             case messages.Refused(reason):
                 raise ValueError(reason)
+        raise ValueError("a reply out of turn")
 
     def _quote(self, printed: list[messages.Printed]) -> None:
         """Print what the student's code printed, where a test that redirects the streams will hear it."""
@@ -169,6 +225,8 @@ class Bridge:
     def _remote(self, key: int, kind: str, is_callable: bool) -> Remote:
         if not is_callable:  # the test expects an object here, whose methods its contents would lack
             self.used.add(_KEEPS_CONTAINERS)
+            if not self.allows(_KEEPS_CONTAINERS):
+                self.obstacle = self.obstacle or f"the answer is a {kind:.40}, where the model answer is plain data"
         if key not in self.remotes:
             self.remotes[key] = (RemoteFunction if is_callable else Remote)(self, key, f"{kind:.40}")
         return self.remotes[key]
@@ -178,7 +236,7 @@ class Bridge:
         if not ancestry:
             return RuntimeError  # not an Exception: exit() in a function must not end the judge
         module, name = ancestry[0]
-        home = None if module.startswith(_JUDGES_MODULES) else sys.modules.get(module)
+        home = None if module.partition(".")[0] in self.judges_modules else sys.modules.get(module)
         known = vars(home).get(name) if home else None
         if isinstance(known, type) and issubclass(known, Exception):
             return known
@@ -198,40 +256,33 @@ class Bridge:
     def _pickle(self, value: object) -> bytes:
         buffer = io.BytesIO()
         try:
-            _Pickler(buffer, self.callbacks).dump(value)
+            _Pickler(buffer, self.callbacks, self.judges_modules).dump(value)
         except Exception as fault:
             self._refuse(f"the test's arguments could not be passed ({describe(fault)[:200]})")
         return buffer.getvalue()
 
-    def _noticing(self, seed: Callable[..., None]) -> Callable[..., None]:
-        """A test that seeds a global generator means it for the student's code too."""
-
-        def noticed(*arguments: object, **options: object) -> None:
-            self.was_seeded = True
-            seed(*arguments, **options)
-
-        return noticed
-
 
 class _Pickler(pickle.Pickler):
-    def __init__(self, buffer: io.BytesIO, callbacks: dict[int, Callable[..., object]]) -> None:
+    def __init__(
+        self, buffer: io.BytesIO, callbacks: dict[int, Callable[..., object]], judges_modules: tuple[str, ...]
+    ) -> None:
         super().__init__(buffer, protocol=5)  # which doesn't copy an array's data first
-        self.callbacks = callbacks
+        self.callbacks, self.judges_modules = callbacks, judges_modules
 
     def persistent_id(self, value: object) -> tuple[str, object] | None:
         if isinstance(value, Remote):
             return ("object", value._key)
         if isinstance(value, types.ModuleType):
             return ("module", value.__name__)
-        if callable(value) and not isinstance(value, type) and _lives_here(value):
+        if callable(value) and not isinstance(value, type) and _lives_here(value, self.judges_modules):
             self.callbacks[id(value)] = value
             return ("call", id(value))
         return None
 
 
-def _lives_here(function: Callable[..., object]) -> bool:
+def _lives_here(function: Callable[..., object], judges_modules: tuple[str, ...]) -> bool:
     """Whether the student's process has no way to import this function, or should not get its innards."""
     if isinstance(function, types.MethodType):
         return not isinstance(function.__self__, type)
     module, name = getattr(function, "__module__", None) or "", getattr(function, "__qualname__", "")
-    return isinstance(function, functools.partial) or module.startswith(_JUDGES_MODULES) or "<" in name
+    return isinstance(function, functools.partial) or module.partition(".")[0] in judges_modules or "<" in name

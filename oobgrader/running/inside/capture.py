@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from oobgrader import limits
-from oobgrader.running.inside.messages import Displayed, Output, Printed, Traceback
+from oobgrader.running.inside.messages import Displayed, Leniency, Output, Printed, Traceback
 from oobgrader.text import printable
 
-FORMATS = ["text/plain", "image/png", "image/jpeg"]
+FORMATS = ["text/plain", "image/png", "image/jpeg", "image/svg+xml", "text/html", "text/markdown", "text/latex"]
 StreamName = Literal["stdout", "stderr"]
 
 
@@ -18,9 +18,10 @@ class Capture:
     def __init__(self) -> None:
         self.outputs: list[Output] = []
         self.text_left, self.bytes_left = limits.CELL_TEXT, limits.NOTEBOOK_OUTPUT
-        self.complaint = ""
+        self.complaints = [""]  # each piece is one output in Jupyter
         self.swallowed_error: BaseException | None = None  # a magic showed it, and went on
-        self.lacked_access = False
+        self.lacked_access = self.wanted_answers = False
+        self.leniencies: set[Leniency] = set()
 
     def write(self, stream: StreamName, text: str) -> None:
         if not text or self.text_left < 0:
@@ -36,13 +37,17 @@ class Capture:
             self.outputs.append(Printed(stream, kept))
 
     def complain(self, text: str) -> None:
-        self.complaint = (self.complaint + printable(text))[: limits.CELL_TEXT]
+        self.complaints[-1] = (self.complaints[-1] + printable(text))[: limits.CELL_TEXT]
+
+    def flush(self) -> None:
+        if self.complaints[-1] and len(self.complaints) < limits.CELL_OUTPUTS:
+            self.complaints.append("")
 
     def show(self, bundle: Mapping[str, object]) -> None:
         data = {}
         for kind in FORMATS:
             content = bundle.get(kind)
-            if isinstance(content, bytes):
+            if isinstance(content, bytes) and kind in ("image/png", "image/jpeg"):
                 data[kind] = b64encode(content).decode()
             elif isinstance(content, str):
                 data[kind] = printable(content[: limits.CELL_TEXT] if kind == "text/plain" else content)
@@ -78,8 +83,15 @@ class Stream(io.TextIOBase):
 
     encoding = "utf-8"
 
-    def __init__(self, name: StreamName, write: Callable[[StreamName, str], None]) -> None:
-        self.name, self._write = name, write
+    def __init__(self, name: StreamName, write: Callable[[StreamName, str], None], flush: Callable[[], None]) -> None:
+        self.name, self._write, self._flush = name, write, flush
+
+    def flush(self) -> None:
+        if self.name == "stderr":
+            self._flush()
+
+    def __del__(self) -> None:
+        """The base class would flush."""
 
     def write(self, text: str) -> int:
         if not isinstance(text, str):

@@ -1,5 +1,7 @@
 """All that the grader and the processes say to each other. A message of any other shape is refused on arrival."""
 
+import struct
+from enum import StrEnum, auto
 from typing import Literal
 
 from msgspec import Struct
@@ -8,6 +10,8 @@ from oobgrader.answer_modules import AnswerModules
 from oobgrader.scoring import Rule
 
 Role = Literal["student", "judge"]
+RandomStates = dict[str, bytes]  # by generator
+SIGNAL = struct.Struct("ii")  # a process, and the signal that the grader is asked to send it
 
 
 class Message(Struct, tag=True, frozen=True, kw_only=True):
@@ -43,6 +47,7 @@ class Preload(Message, frozen=True):
     answer_modules: AnswerModules
     private_paths: list[str]
     readable_paths: list[str]
+    landlock_abi: int
 
 
 class ForkJudgesServer(Message, frozen=True):
@@ -50,19 +55,13 @@ class ForkJudgesServer(Message, frozen=True):
 
 
 class ForkWorker(Message, frozen=True):
-    pass
+    """It comes with the worker's link to the grader, its pipe for signals and, if there is a judge, their link."""
 
 
 ServerOrder = Preload | ForkJudgesServer | ForkWorker
 
 
-# From the grader to the student's process or the judge
-
-
-class JudgesNames(Message, frozen=True):
-    from_student: frozenset[str] = frozenset()  # fetched from the student's process, even if they are builtins
-    from_master: frozenset[str] = frozenset()  # never fetched from there
-    in_students_code: frozenset[str] = frozenset()  # worth handing over when a test defines them
+# From the grader to either process
 
 
 class Setup(Message, frozen=True, kw_only=True):
@@ -76,15 +75,8 @@ class Setup(Message, frozen=True, kw_only=True):
     seed: int
     is_model: bool  # then what it opens and imports is observed
     students_modules: list[str]
-    names: JudgesNames
-
-
-class RandomState(Message, frozen=True):
-    """Where the global generators of NumPy and of Python stand."""
-
-    numpy_keys: bytes
-    numpy_rest: tuple[int, int, float]
-    python: tuple[int, tuple[int, ...], float | None]
+    students_names: frozenset[str]  # the judge fetches these from the student, even if they are builtins
+    students_words: frozenset[str]  # all that the student's process may look up
 
 
 class Code(Message, frozen=True):
@@ -92,30 +84,6 @@ class Code(Message, frozen=True):
     source: str
     draw: bool
     left_out: dict[str, str]  # the statements that stopped an earlier attempt, by position, and how
-
-
-class RunStudentsCell(Message, frozen=True):
-    code: Code
-    is_merged: bool  # it stands for several cells, so an error doesn't end it
-    protected_names: frozenset[str]  # they keep any values that they have
-    judges_imports: frozenset[str]  # a student can use these in Jupyter, but not during grading
-
-
-class RunMastersCell(Message, frozen=True):
-    """A locked cell runs in the judge and then in the student's process, with the same random numbers."""
-
-    code: Code
-    operations: frozenset[str] | None  # allowed on the student's objects. None allows all, and notes them.
-    seed: int | None = None
-    random: RandomState | None = None
-
-
-class RunTest(Message, frozen=True):
-    code: Code
-    operations: frozenset[str] | None
-    rule: Rule
-    reaches_end: bool  # only the end of the whole cell can give a mark of its own
-    hand_over: frozenset[str]  # names that it defines, and that later cells may use
 
 
 class ReadStudentId(Message, frozen=True):
@@ -126,30 +94,109 @@ class Observe(Message, frozen=True):
     """Report the files opened and the modules imported since the last time."""
 
 
-class Remember(Message, frozen=True):
-    """Keep the names as they stand after this cell. There is no report, nor for `Recall` or `Forget`."""
+class Snapshot(Message, frozen=True):
+    """Keep things as they stand in this cell, for its hidden part."""
 
     cell: int
 
 
-class Recall(Message, frozen=True):
+class Resume(Message, frozen=True):
+    """Go back to a snapshot. There is no report, nor for any other `Instruction`."""
+
     cell: int
 
 
-class Forget(Message, frozen=True):
+# To the student's process
+
+
+class RunCell(Message, frozen=True):
+    code: Code
+    is_students: bool
+    is_merged: bool = False  # it stands for several cells, so an error doesn't end it
+    protected_names: frozenset[str] = frozenset()  # they keep any values that they have
+    judges_imports: frozenset[str] = frozenset()  # a student can use these in Jupyter, but not during grading
+
+
+class RunTest(Message, frozen=True):
+    code: Code
+    rule: Rule
+    reaches_end: bool  # only the end of the whole cell can give a mark of its own
+    whole_source: str = ""  # given with the hidden part, to stand in the history for both
+
+
+class Carry(Message, frozen=True):
+    """Take up what an earlier hidden test left for the later ones."""
+
+    pickled: bytes
     names: frozenset[str]
 
 
-Task = RunStudentsCell | RunMastersCell | RunTest | ReadStudentId | Observe
-Instruction = Remember | Recall | Forget
-Order = Task | Instruction
+class SetRandom(Message, frozen=True):
+    states: RandomStates
+
+
+class Watch(Message, frozen=True):
+    names: frozenset[str]
+
+
+class ReportChanges(Message, frozen=True):
+    may_carry: frozenset[str]  # only later hidden tests read these, so new values for them can be carried there
+
+
+class Leave(Message, frozen=True):
+    """Leave the snapshot that was resumed."""
+
+    is_needed_again: bool
+
+
+# To the judge
+
+
+class GivenCell(Message, frozen=True):
+    """Some of the master's code that is not a test."""
+
+    code: Code
+    binds: frozenset[str]
+    operations: frozenset[str]
+
+
+class Trial(StrEnum):
+    """How the judge runs a test."""
+
+    MARKING = auto()  # in the student's process itself, since nothing else will run this test
+    CONFIRMING = auto()  # on a fork of it. So are the two below, which take the place of the trial just before.
+    DATA_LEFT_ALONE = auto()  # the student's functions can't change their arguments
+    AS_NBGRADER = auto()  # with the student's data, classes and view of the test's variables
+
+
+class JudgeTest(Message, frozen=True):
+    code: Code
+    rule: Rule
+    reaches_end: bool
+    trial: Trial
+    operations: frozenset[str]  # those that the model answer's objects were put to here
+    reads: frozenset[str]
+    binds: frozenset[str]
+    hand_over: frozenset[str] = frozenset()  # names that it defines, and that the student's process may need
+    random: RandomStates = {}  # where earlier hidden tests left the generators
+
+
+class Forget(Message, frozen=True):
+    """From here on, these names are the student's."""
+
+    names: frozenset[str]
+
+
+Task = ReadStudentId | Observe | Snapshot | RunCell | RunTest | Carry | Watch | ReportChanges | GivenCell | JudgeTest
+Instruction = Resume | Leave | SetRandom | Forget
+Order = Setup | Task | Instruction
 
 
 # From either process to the grader
 
 
 class Ready(Message, frozen=True):
-    pid: int
+    pass
 
 
 class Reached(Message, frozen=True):
@@ -162,21 +209,48 @@ class OutOfMemory(Message, frozen=True):
 
 class OpenedFile(Message, frozen=True):
     name: str  # relative to the folder
-    in_students_folder: bool
     is_overwritten: bool
+    cells: tuple[int, ...]  # those whose code was running, the innermost first
 
 
-class Report(Message, frozen=True):
+class Leniency(StrEnum):
+    """Something that went through here, and would have failed under nbgrader."""
+
+    STDERR = auto()
+    WENT_ON = auto()
+    EVENT_LOOP = auto()
+    POOL = auto()
+    ABOVE_POINTS = auto()
+
+
+class Report(Message, frozen=True, omit_defaults=True):
     outputs: list[Output] = []
     raised: bool = False
     score: float = 0.0
     complaint: str = ""
-    lacked_access: bool = False  # it wanted a file, module or program that it doesn't have
-    refusal: str = ""  # why a value couldn't pass between the processes
+    value: str = ""  # a test's last expression, as shown
     diagnosis: dict[str, str] = {}
-    operations: frozenset[str] = frozenset()  # that it used on the student's objects
-    random: RandomState | None = None  # before a locked cell that drew random numbers
+    lacked_access: bool = False  # it wanted a file, module or program that it doesn't have
+    wanted_answers: bool = False  # a test's own code imported a module of answers
+    leniencies: frozenset[Leniency] = frozenset()
     student_id: str = ""
+    # The global generators that it drew on as they stood, those that it seeded, and where a hidden test left them
+    drew: frozenset[str] = frozenset()
+    seeded: frozenset[str] = frozenset()
+    random: RandomStates = {}
+    has_threads: bool = False  # on `Snapshot`
+    # On `ReportChanges`
+    changed: frozenset[str] = frozenset()  # those that could not be carried
+    carried: frozenset[str] = frozenset()
+    pickled: bytes = b""
+    # From the judge
+    operations: frozenset[str] = frozenset()  # that it used on the student's objects
+    obstacle: str = ""  # why its failure may be no fault of the answer's
+    unvouched: str = ""  # the kind of object whose own word it took, where the model answer gave plain data
+    lie: str = ""
+    changed_arguments: bool = False
+    differing: frozenset[str] = frozenset()  # the test's names that the student's process has other values for, or read
+    # On `Observe`
     opened: list[OpenedFile] = []
     imported: list[str] = []
 
@@ -187,11 +261,30 @@ Notice = Ready | Reached | OutOfMemory | Report
 # Between the judge and the student's process. Pickles travel only towards the student, who may trust the judge.
 
 
+class Fidelity(StrEnum):
+    """What becomes of a value whose class the judge doesn't know."""
+
+    CONTENTS = auto()  # a container arrives as its contents, and a subclass as its base
+    CONTAINERS = auto()  # a container stays an object
+    EXACT = auto()  # both do
+
+
+class Begin(Message, frozen=True):
+    """The judge is about to run a cell. The reply says where the generators stand."""
+
+    is_isolated: bool  # then nothing that it asks for may change the process
+    generators: frozenset[str]  # the variables that hold one in the judge
+
+
 class Request(Message, frozen=True):
     operation: str
     pickled_arguments: bytes
-    random: RandomState | None
-    keep_containers: bool  # a container of an unusual class stays an object, rather than arriving as its contents
+    fidelity: Fidelity
+    random: RandomStates  # those that have moved since the last message
+
+
+class End(Message, frozen=True):
+    random: RandomStates
 
 
 class Returned(Message, frozen=True):
@@ -213,21 +306,24 @@ class Refused(Message, frozen=True):
 
 
 class Reply(Message, frozen=True):
-    result: Returned | ReturnedArgument | Raised | Refused
+    result: Returned | ReturnedArgument | Raised | Refused | None = None
     changed_arguments: list[tuple[int | str, bytes]] = []
     printed: list[Printed] = []
     lacked_access: bool = False
+    random: RandomStates = {}
 
 
 class CallBack(Message, frozen=True):
     """The student's code calls a function that a test handed to it."""
 
     packed_call: bytes
+    random: RandomStates
 
 
 class CallBackResult(Message, frozen=True):
     pickled: bytes
+    random: RandomStates
 
 
-ToStudent = Request | CallBackResult
+ToStudent = Begin | Request | End | CallBackResult
 ToJudge = Reply | CallBack

@@ -2,15 +2,16 @@
 
 import os
 import sys
+import traceback
 from pathlib import Path
 
 from oobgrader.running.inside.messages import OpenedFile, Report, Setup
+from oobgrader.running.inside.shell import cell_number
 
 
 class Observer:
     def __init__(self, setup: Setup) -> None:
-        self.students_folder = Path(setup.students_folder)
-        self.folders = [self.students_folder, Path(setup.folder), Path(setup.import_folder)]
+        self.folders = [Path(setup.students_folder), Path(setup.folder), Path(setup.import_folder)]
         self.opened: dict[OpenedFile, None] = {}  # in order
         self.known_modules = set(sys.modules) if setup.is_model else set()
         if setup.is_model:
@@ -30,5 +31,6 @@ class Observer:
             return
         path = Path(os.path.realpath(os.fsdecode(file)))
         for folder in filter(path.is_relative_to, self.folders):
-            name = path.relative_to(folder).as_posix()
-            self.opened[OpenedFile(name, folder == self.students_folder, bool(flags & os.O_TRUNC))] = None
+            running = (cell_number(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(sys._getframe()))
+            cells = tuple(dict.fromkeys(filter(None, running)))
+            self.opened[OpenedFile(path.relative_to(folder).as_posix(), bool(flags & os.O_TRUNC), cells)] = None

@@ -1,40 +1,175 @@
-"""Let the two processes, and the several runs of one notebook, draw the same random numbers."""
+"""Draw every random number from the submission's seed, and let the two processes draw the same ones."""
 
+import hashlib
+import json
+import os
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
+import struct
+from array import array
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from functools import wraps
 
 import numpy as np
 
-from oobgrader.running.inside.messages import RandomState
+from oobgrader.running.inside.messages import RandomStates
 
-_NUMPYS_ENTROPY = vars(np.random.bit_generator)  # its `randbits` seeds a generator that was given no seed
+PYTHON, NUMPY, SYSTEM = "<random>", "<numpy.random>", "<os.urandom>"  # no variable has such a name
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
-
-def seed_everything(seed: int) -> None:
-    entropy = random.Random(seed)
-    random.seed(entropy.getrandbits(64))
-    np.random.seed(entropy.getrandbits(32))  # noqa: NPY002
-    _NUMPYS_ENTROPY["randbits"] = entropy.getrandbits
+_KEYS = 624  # of a Mersenne Twister
+_TAIL = struct.Struct("?d")  # a normal deviate that is in hand
 
 
-@contextmanager
-def same_entropy(seed: int | None) -> Iterator[None]:
-    """A locked cell runs twice: let an unseeded `default_rng()` in it draw the same numbers both times."""
-    original = _NUMPYS_ENTROPY["randbits"]
-    if seed is not None:
-        _NUMPYS_ENTROPY["randbits"] = random.Random(seed).getrandbits
-    try:
-        yield
-    finally:
-        _NUMPYS_ENTROPY["randbits"] = original
+class _System:
+    """Stands for the operating system's randomness, from which every unseeded generator starts."""
+
+    def __init__(self) -> None:
+        self.state = b""
+
+    def urandom(self, size: int) -> bytes:
+        drawn = hashlib.shake_256(self.state).digest(32 + size)
+        self.state = drawn[:32]
+        return drawn[32:]
 
 
-def random_state() -> RandomState:
-    _, keys, position, has_gauss, gauss = np.random.get_state()  # noqa: NPY002
-    return RandomState(np.asarray(keys).tobytes(), (int(position), int(has_gauss), float(gauss)), random.getstate())
+_system = _System()
 
 
-def set_random_state(state: RandomState) -> None:
-    np.random.set_state(("MT19937", np.frombuffer(state.numpy_keys, np.uint32), *state.numpy_rest))  # noqa: NPY002
-    random.setstate(state.python)
+class Usage:
+    """How the running cell has used the global generators."""
+
+    start: RandomStates = {}
+    drew: set[str] = set()
+    seeded: set[str] = set()
+
+    @classmethod
+    def begin(cls) -> None:
+        cls.start, cls.drew, cls.seeded = states(), set(), set()
+
+    @classmethod
+    def note(cls) -> RandomStates:
+        """Bring `drew` up to date, and return where the generators stand."""
+        now = states()
+        cls.drew |= {name for name in cls.start.keys() - cls.seeded if now.get(name) != cls.start[name]}
+        return now
+
+
+def take_over() -> None:
+    """Do this before any library binds these functions."""
+    _system.state = os.urandom(32)
+    vars(os)["urandom"] = vars(random)["_urandom"] = _system.urandom
+    seed_python, seed_numpy = random.Random.seed, np.random.seed
+
+    @wraps(seed_python)
+    def seed(self: random.Random, a: int | float | str | bytes | None = None, version: int = 2) -> None:
+        seed_python(self, _system.urandom(16) if a is None else a, version)
+
+    random.Random.seed = seed  # type: ignore[method-assign, assignment]
+    vars(random)["seed"] = _noted(PYTHON, vars(random)["_inst"].seed)
+    vars(np.random)["seed"] = _noted(NUMPY, seed_numpy)
+
+
+def _noted(name: str, seed: Callable[..., None]) -> Callable[..., None]:
+    @wraps(seed)
+    def noted(*arguments: object, **options: object) -> None:
+        Usage.note()
+        seed(*arguments, **options)
+        Usage.seeded.add(name)
+
+    return noted
+
+
+def start_from(seed: int) -> None:
+    _system.state = str(seed).encode()
+    random.seed()
+    np.random.seed()  # noqa: NPY002
+
+
+def before_fork() -> None:
+    _system.urandom(1)
+
+
+def in_forked_worker() -> None:
+    """As ever, each of a pool's workers gets its own randomness, apart from NumPy's global generator."""
+    _system.state += b"fork"
+    random.seed()
+
+
+def states(variables: Mapping[str, object] | None = None) -> RandomStates:
+    """Of the global generators, and of any among these variables."""
+    found = {SYSTEM: _system.state, PYTHON: _python_state(random.getstate())}
+    for name, generator in {NUMPY: np.random, **(variables or {})}.items():
+        with suppress(TypeError, ValueError, NotImplementedError):  # one of a kind that can't be followed
+            found[name] = _state(generator)
+    return found
+
+
+def set_states(new: RandomStates, variables: Mapping[str, object] | None = None) -> None:
+    generators = {PYTHON: random, NUMPY: np.random, **(variables or {})}
+    for name, state in new.items():
+        if name == SYSTEM:
+            _system.state = state
+        elif name in generators:
+            with suppress(TypeError, ValueError, LookupError, OverflowError, struct.error):  # of another kind
+                _set_state(generators[name], state)
+
+
+def _state(generator: object) -> bytes:
+    if isinstance(generator, random.Random):
+        return _python_state(generator.getstate())
+    if generator is np.random or isinstance(generator, np.random.RandomState):
+        state = generator.get_state(legacy=False)
+        if state["bit_generator"] == "MT19937":
+            keys = np.append(state["state"]["key"], np.uint32(state["state"]["pos"]))
+            return keys.tobytes() + _TAIL.pack(state["has_gauss"], state["gauss"])
+    if isinstance(generator, np.random.Generator) and isinstance(generator.bit_generator, np.random.PCG64):
+        return json.dumps(generator.bit_generator.state).encode()
+    raise TypeError
+
+
+def _python_state(state: tuple[int, tuple[int, ...], float | None]) -> bytes:
+    _, keys, gauss = state
+    return array("I", keys).tobytes() + _TAIL.pack(gauss is not None, gauss or 0)
+
+
+def _set_state(generator: object, state: bytes) -> None:
+    if isinstance(generator, np.random.Generator):
+        if isinstance(generator.bit_generator, np.random.PCG64):
+            generator.bit_generator.state = json.loads(state)
+        return
+    keys, (has_gauss, gauss) = array("I", state[: -_TAIL.size]), _TAIL.unpack(state[-_TAIL.size :])
+    if len(keys) != _KEYS + 1 or keys[_KEYS] > _KEYS:  # NumPy would read past the keys
+        raise ValueError
+    if generator is random or isinstance(generator, random.Random):
+        generator.setstate((3, tuple(keys), gauss if has_gauss else None))
+    elif generator is np.random or isinstance(generator, np.random.RandomState):
+        generator.set_state(("MT19937", np.asarray(keys[:_KEYS]), keys[_KEYS], has_gauss, gauss))
+
+
+class Shared:
+    """Keeps one process's generators in step with the other's. Only what has moved is sent."""
+
+    def __init__(self, namespace: Mapping[str, object]) -> None:
+        self.namespace = namespace
+        self.begin(())
+
+    def begin(self, variables: Collection[str]) -> None:
+        self.names = variables
+        self.known: RandomStates = {}  # as the other process has them
+
+    def states(self) -> RandomStates:
+        return states(self._variables())
+
+    def moved(self) -> RandomStates:
+        moved = {name: state for name, state in self.states().items() if self.known.get(name) != state}
+        self.known |= moved
+        return moved
+
+    def follow(self, moved: RandomStates) -> None:
+        self.known |= moved
+        set_states(moved, self._variables())
+
+    def _variables(self) -> dict[str, object]:
+        found = {name: self.namespace.get(name) for name in self.names}
+        return {name: value for name, value in found.items() if isinstance(value, GENERATORS)}

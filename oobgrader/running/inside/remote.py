@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 # Each of these yields only data that the student could as well have returned. Any other operation lets an
-# object speak on its own correctness (`==`, `.equals`), so it is allowed only if the model answer used it.
+# object speak on its own correctness (`==`, `.equals`), so it is vouched for only if the model answer used it.
 READS = {"call", "iter", "next", "len", "getitem", "bool", "int", "float", "index", "str", "repr", "format"}
 READS |= {"reversed"}
 _ARITHMETIC = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"]

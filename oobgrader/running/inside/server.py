@@ -3,13 +3,13 @@
 A server never sees a notebook, so a fork of it holds nothing of the master's or of another student's.
 """
 
+import asyncio
 import builtins
-import concurrent.futures
 import gc
-import multiprocessing.pool
-import multiprocessing.synchronize
+import io
 import os
 import shutil
+import signal
 import socket
 import sys
 import tempfile
@@ -18,24 +18,25 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 import psutil
 from IPython.core.error import StdinNotImplementedError
 from msgspec import msgpack
 
-from oobgrader.running.inside import figures, messages, withholding
+from oobgrader.running.inside import figures, messages, randomness, withholding
 from oobgrader.running.inside.channel import Channel
 from oobgrader.running.inside.judge import Judge
-from oobgrader.running.inside.messages import Setup
-from oobgrader.running.inside.randomness import seed_everything
+from oobgrader.running.inside.messages import Leniency, Order, Setup
 from oobgrader.running.inside.shell import Shell
+from oobgrader.running.inside.snapshots import Forks
 from oobgrader.running.inside.student import Student
 
-_ORDERS = msgpack.Decoder(messages.ServerOrder)
+_SERVERS_ORDERS, _ORDERS = msgpack.Decoder(messages.ServerOrder), msgpack.Decoder(Order)
+_TO_JUDGE, _TO_STUDENT = msgpack.Decoder(messages.ToJudge), msgpack.Decoder(messages.ToStudent)
 # Run once in the server, so that no fork pays for first use.
 _WARM_UPS = {
     "numpy": "import numpy as n; n.testing.assert_allclose(n.ones(2), 1); n.ones(2) / 0; 1 / 0",
@@ -43,40 +44,50 @@ _WARM_UPS = {
     "sympy": "import sympy as s; n = s.Symbol('n'); s.latex(s.simplify((n + 1)**2 - s.exp(n) / n).subs(n, 2))",
 }
 
+_Incoming = TypeVar("_Incoming")
+
 
 def main() -> None:
     """The arguments are the run's temporary folder, and then `serve DESCRIPTOR` or `work GRADERS_PID`."""
     folder, job, number = sys.argv[1:]
+    randomness.take_over()
     shell = Shell.start(str(Path(folder, "ipython")))
-    _spare_honest_code(shell)
+    _be_like_nbgrader(shell)
     if job == "work":
         _work_unconfined(shell, psutil.Process(int(number)))
+    families: set[int] = set()
     try:
-        _serve(shell, socket.socket(fileno=int(number)))
+        _serve(shell, socket.socket(fileno=int(number)), families)
     except ConnectionError:
         pass
     except Exception:
         traceback.print_exc(file=sys.__stderr__)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)  # even if the grader was killed
+    finally:  # even if the grader was killed
+        for family in families:
+            with suppress(OSError):
+                os.killpg(family, signal.SIGKILL)
+        shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 
 
-def _serve(shell: Shell, control: socket.socket) -> None:
-    from oobgrader.running.inside import confine
+def _serve(shell: Shell, control: socket.socket, families: set[int]) -> None:
+    """Each worker leads a family: a process group, which none of its forks can leave."""
+    from oobgrader.running.inside import adapting, confine
 
     def restrict(setup: Setup) -> None:
         writable = [setup.folder, setup.students_folder, setup.home]
-        confine.confine(rules, [setup.import_folder], writable, links=setup.role == "judge")
+        confine.confine(rights, [setup.import_folder], writable, links=setup.role == "judge")
+        adapting.in_worker(signals=descriptors[1])
 
-    rules: list[confine.FileRule] = []
+    adapting.in_server(shell)
+    confine.adopt_orphans()
     is_for_judges = False
     _load(shell, ["matplotlib.pyplot"])
     while True:
-        text, descriptors, _, _ = socket.recv_fds(control, 1 << 20, 2)
+        text, descriptors, _, _ = socket.recv_fds(control, 1 << 20, 3)
         if not text:
             return
-        order = _ORDERS.decode(text)
+        order = _SERVERS_ORDERS.decode(text)
         if isinstance(order, messages.Preload):
             private = [Path(path) for path in order.private_paths]
             if not is_for_judges:
@@ -85,53 +96,72 @@ def _serve(shell: Shell, control: socket.socket) -> None:
                 withholding.refuse_imports(order.answer_modules)
                 withholding.unload(order.answer_modules)
             _load(shell, order.modules)
-            readable = [
-                *map(Path, order.readable_paths),
-                *_package_folders([*order.answer_modules.packages, *order.modules]),
-            ]
-            rules = confine.environment(private, readable)
+            modules = [*order.answer_modules.packages, *order.modules]
+            rights = confine.rights(private, map(Path, order.readable_paths), modules, order.landlock_abi)
             gc.freeze()  # or each fork's collector would touch, and so copy, every page
             gc.set_threshold(20_000)
         elif (child := os.fork()) == 0:
             control.close()
+            families.clear()
             confine.die_with_parent()
             if isinstance(order, messages.ForkWorker):
-                _work(shell, Channel(os.fdopen(descriptors[0], "rb"), os.fdopen(descriptors[1], "wb")), restrict)
+                os.setpgid(0, 0)
+                _work(shell, _over(descriptors[0], _ORDERS), descriptors[2:], restrict)
             withholding.allow_imports()
             control, is_for_judges = socket.socket(fileno=descriptors[0]), True
             continue
         else:
+            if isinstance(order, messages.ForkWorker):
+                os.setpgid(child, child)  # whichever of the two comes first
+                families.add(child)
             control.send(str(child).encode())
         for descriptor in descriptors:
             os.close(descriptor)
-        with suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
+        _reap(families)
+
+
+def _reap(families: set[int]) -> None:
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    for family in list(families):
+        try:
+            os.killpg(family, 0)
+        except OSError:
+            families.remove(family)
+
+
+def _over(descriptor: int, decoder: "msgpack.Decoder[_Incoming]") -> Channel[_Incoming]:
+    both_ways = io.FileIO(descriptor, "r+")
+    return Channel(both_ways, both_ways, decoder)
 
 
 def _work_unconfined(shell: Shell, grader: psutil.Process) -> NoReturn:
     def load(setup: Setup) -> None:
-        if setup.role == "student":
-            withholding.refuse_imports(setup.answer_modules)
-            withholding.unload(setup.answer_modules)
         _load(shell, setup.preload, warm_up=False)
+        withholding.refuse_imports_by(shell.authors.is_student_asking, setup.answer_modules)
 
-    link = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+    link = Channel(io.FileIO(os.dup(0), "r"), io.FileIO(os.dup(1), "w"), _ORDERS)
     os.dup2(os.open(os.devnull, os.O_RDWR), 0)
     os.dup2(0, 1)
     threading.Thread(target=_end_with, args=[grader], daemon=True).start()
-    _work(shell, link, load)
+    _work(shell, link, [], load)
 
 
-def _work(shell: Shell, link: Channel, prepare: Callable[[Setup], None]) -> NoReturn:
+def _work(shell: Shell, link: Channel[Order], peers: list[int], prepare: Callable[[Setup], None]) -> NoReturn:
     try:
         setup = link.receive()
         assert isinstance(setup, Setup)
         prepare(setup)
         _move_in(setup)
-        worker = Judge(shell, link, setup) if setup.role == "judge" else Student(shell, link, setup)
+        worker: Judge | Student
+        if setup.role == "judge":
+            worker = Judge(shell, link, _over(peers[0], _TO_JUDGE), setup)
+        else:
+            worker = Student(shell, link, _over(peers[0], _TO_STUDENT) if peers else None, setup)
+        _keep_from_forks([link, *filter(None, [worker.peer])])
         os.dup2(1, 2)  # from here on, nothing reaches the grader's terminal
-        link.send(messages.Ready(os.getpid()))
+        link.send(messages.Ready())
         worker.serve()
     except EOFError:
         pass
@@ -139,6 +169,23 @@ def _work(shell: Shell, link: Channel, prepare: Callable[[Setup], None]) -> NoRe
         traceback.print_exc(file=sys.__stderr__)
     finally:
         os._exit(0)
+
+
+def _keep_from_forks(links: list[Channel[Order] | Channel[messages.ToJudge] | Channel[messages.ToStudent]]) -> None:
+    """A pool's worker must neither speak for the notebook nor hide its crash."""
+
+    def before() -> None:
+        if not Forks.is_ours:
+            randomness.before_fork()
+
+    def in_child() -> None:
+        if not Forks.is_ours:
+            randomness.in_forked_worker()
+            for link in links:
+                link.close()
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=before, after_in_child=in_child)
 
 
 def _load(shell: Shell, modules: list[str], warm_up: bool = True) -> None:
@@ -157,15 +204,6 @@ def _load(shell: Shell, modules: list[str], warm_up: bool = True) -> None:
     shell.user_ns.update(before)
 
 
-def _package_folders(modules: list[str]) -> list[Path]:
-    """These may be installed outside the usual places, as an editable package is."""
-    folders: list[str] = []
-    for package in {module.partition(".")[0] for module in modules}:
-        with suppress(ImportError, ValueError):
-            folders += getattr(find_spec(package), "submodule_search_locations", None) or []
-    return [Path(folder) for folder in folders]
-
-
 def _move_in(setup: Setup) -> None:
     os.chdir(setup.folder)
     os.environ.update(dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], setup.home))
@@ -173,29 +211,20 @@ def _move_in(setup: Setup) -> None:
     # As in Jupyter, modules beside the notebook come after the standard library and before what is installed.
     installed = (at for at, path in enumerate(sys.path) if path.endswith("-packages"))
     sys.path.insert(next(installed, len(sys.path)), setup.import_folder)
-    seed_everything(setup.seed)
+    randomness.start_from(setup.seed)
 
 
-def _spare_honest_code(shell: Shell) -> None:
-    """Pools of processes become pools of threads, and a copied file doesn't take the mode and times along."""
-    vars(multiprocessing)["Pool"] = multiprocessing.pool.ThreadPool
-    vars(multiprocessing.synchronize)["Lock"] = lambda ctx: threading.Lock()  # the real one is in /dev/shm
-    vars(concurrent.futures)["ProcessPoolExecutor"] = concurrent.futures.ThreadPoolExecutor
-    shutil.copymode = shutil.copystat = lambda *arguments, **options: None
-    vars(builtins)["input"] = _refuse_input
-    run_command = os.system
+def _be_like_nbgrader(shell: Shell) -> None:
+    def refuse_input(prompt: object = "") -> NoReturn:
+        raise StdinNotImplementedError("input() gets no reply during grading")
 
-    def system(command: str) -> int:
-        """Confined, this fails without raising an error, so note that it did."""
-        status = run_command(command)
-        shell.captured.lacked_access |= status != 0
-        return status
+    @wraps(run := asyncio.run)
+    def noted(*arguments: object, **options: object) -> object:
+        """Jupyter's own event loop would make this fail."""
+        shell.captured.leniencies.add(Leniency.EVENT_LOOP)
+        return run(*arguments, **options)  # type: ignore[arg-type]
 
-    vars(os)["system"] = system
-
-
-def _refuse_input(prompt: object = "") -> NoReturn:
-    raise StdinNotImplementedError("input() gets no reply during grading")  # the error that it is under nbgrader
+    vars(builtins)["input"], vars(asyncio)["run"] = refuse_input, noted
 
 
 def _end_with(grader: psutil.Process) -> None:

@@ -9,13 +9,14 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
 from oobgrader.running.inside.capture import FORMATS, Capture, Stream, StreamName
-from oobgrader.running.inside.messages import Code
+from oobgrader.running.inside.messages import Code, Leniency
 from oobgrader.scoring import Authors
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -32,10 +33,15 @@ class LeftOut(BaseException):
 class Execution:
     value: object  # of the last statement
     error: BaseException | None  # the first
+    shown: str = ""  # that value as text
 
 
 def file_name(cell: int) -> str:
     return f"<cell {cell}>"
+
+
+def cell_number(file: str) -> int | None:
+    return int(found[1]) if (found := re.fullmatch(r"<cell (\d+)>", file)) else None
 
 
 class _Publisher(DisplayPublisher):
@@ -49,6 +55,8 @@ class _Publisher(DisplayPublisher):
 class Shell(InteractiveShell):
     captured = Capture()
     authors = Authors()
+    _draws: bool | None = None
+    _event_loop: asyncio.Runner | None = None
     is_quoting = False  # what is being written is the student's, from the other process
 
     @classmethod
@@ -59,15 +67,23 @@ class Shell(InteractiveShell):
     def capture(self, draw: bool) -> Capture:
         """Collect output. Drawing is most of a figure's cost, so it is done only if it will be seen."""
         self.captured = Capture()
-        sys.stdout, sys.stderr = Stream("stdout", self._write), Stream("stderr", self._write)
-        for kind, formatter in self.display_formatter.formatters.items():  # type: ignore[union-attr]
-            formatter.enabled = draw and kind in FORMATS
+        sys.stdout, sys.stderr = Stream("stdout", self._write, self._flush), Stream("stderr", self._write, self._flush)
+        if draw != self._draws:
+            self._draws = draw
+            for kind, formatter in self.display_formatter.formatters.items():  # type: ignore[union-attr]
+                formatter.enabled = kind == "text/plain" or (draw and kind in FORMATS)
         return self.captured
 
     def _write(self, stream: StreamName, text: str) -> None:
         self.captured.write(stream, text)
-        if stream == "stderr" and not self.is_quoting and self.authors.is_test_speaking():
-            self.captured.complain(text)
+        if stream == "stderr" and text:
+            if not self.is_quoting and self.authors.is_test_speaking():
+                self.captured.complain(text)
+            else:
+                self.captured.leniencies.add(Leniency.STDERR)
+
+    def _flush(self) -> None:
+        self.captured.flush()
 
     def execute(
         self,
@@ -77,7 +93,7 @@ class Shell(InteractiveShell):
         after_each: Callable[[ast.stmt], None] = lambda statement: None,
     ) -> Execution:
         """Once `may_go_on` accepts an error, no error ends the cell."""
-        name, value, first_error = file_name(code.cell), None, None
+        name, value, first_error, shown = file_name(code.cell), None, None, ""
         try:
             source = self.transform_cell(code.source)
             linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
@@ -85,16 +101,21 @@ class Shell(InteractiveShell):
         except Exception as error:
             self.captured.fail(error)
             return Execution(None, error)
-        has_value = not source.rstrip().endswith(";")
+        has_value = not (";" in source and DisplayHook.semicolon_at_end_of_expression(source))
         for statement in statements:
             position = f"{statement.lineno}:{statement.col_offset}"
             try:
                 if reason := code.left_out.get(position):
                     raise LeftOut(f"the statement on line {statement.lineno} {reason}")
+                if first_error:
+                    self.captured.leniencies.add(Leniency.WENT_ON)
                 announce(position)
                 value = self._evaluate(statement, name)
-                if value is not None and has_value and statement is statements[-1]:
-                    self.captured.show(self.display_formatter.format(value)[0])  # type: ignore[union-attr]
+                is_last = statement is statements[-1]
+                if value is not None and (has_value if is_last else self.ast_node_interactivity == "all"):
+                    bundle = self.display_formatter.format(value)[0]  # type: ignore[union-attr]
+                    self.captured.show(bundle)
+                    shown = bundle.get("text/plain", "") if is_last else ""
                 after_each(statement)
             except BaseException as error:
                 value, goes_on = None, may_go_on(error) or first_error is not None
@@ -103,7 +124,7 @@ class Shell(InteractiveShell):
                 if not goes_on:
                     break
         self._draw_figures(code, announce)
-        return Execution(value if has_value else None, first_error or self.captured.swallowed_error)
+        return Execution(value if has_value else None, first_error or self.captured.swallowed_error, shown)
 
     def _evaluate(self, statement: ast.stmt, name: str) -> object:
         if isinstance(statement, ast.Expr):
@@ -112,7 +133,10 @@ class Shell(InteractiveShell):
             with self.compile.extra_flags(_AWAIT):  # this compiler remembers `from __future__` imports
                 code = self.compile(ast.Module([statement], []), name, "exec")
         value = eval(code, self.user_ns)
-        return asyncio.run(value) if code.co_flags & inspect.CO_COROUTINE else value
+        if not code.co_flags & inspect.CO_COROUTINE:
+            return value
+        self._event_loop = self._event_loop or asyncio.Runner()  # one for all cells, as in Jupyter
+        return self._event_loop.run(value)
 
     def _draw_figures(self, code: Code, announce: Callable[[str], None]) -> None:
         pyplot = sys.modules.get("matplotlib.pyplot")

@@ -11,6 +11,7 @@ import decimal
 import fractions
 import pathlib
 import re
+import sys
 from array import ArrayType
 from collections.abc import Callable, Mapping, Sequence, Set
 from importlib import import_module
@@ -34,8 +35,8 @@ _SENT_ONCE = {"list", "dict", "set", "deque", "defaultdict", "OrderedDict", "Cou
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
-def pack(value: object, otherwise: Callable[[object], Flat]) -> bytes:
-    """`otherwise` flattens what isn't plain data."""
+def pack(value: object, otherwise: Callable[[object], Flat], is_exact: bool = False) -> bytes:
+    """`otherwise` flattens what isn't plain data and, if this `is_exact`, what would not arrive just as it is."""
     sent: dict[int, tuple[int, object]] = {}  # each value is held, so that no other takes its id
 
     def encode(value: object) -> object:
@@ -44,14 +45,32 @@ def pack(value: object, otherwise: Callable[[object], Flat]) -> bytes:
         if id(value) in sent:
             return ["again", sent[id(value)][0]]
         # An undefined sympy function belongs to no module.
-        library = _LIBRARIES.get((type(value).__module__ or "sympy").partition(".")[0])
-        tag, *parts = (library and library(value)) or _flatten(value) or otherwise(value)
+        package = (type(value).__module__ or "sympy").partition(".")[0]
+        library = _LIBRARIES.get(package)
+        if is_exact and _would_lose_something(value, package):
+            tag, *parts = otherwise(value)
+        else:
+            tag, *parts = (library and library(value)) or _flatten(value) or otherwise(value)
         tree = [tag, *map(encode, parts)]
         if tag in _SENT_ONCE:
             sent[id(value)] = (len(sent), value)
         return tree
 
     return msgpack.encode(encode(value))
+
+
+def as_received(value: object, or_else: bytes | None = None) -> bytes:
+    """A form in which two values can be compared. It raises TypeError for what isn't plain data."""
+
+    def refuse(value: object) -> Flat:
+        raise TypeError("not plain data")
+
+    try:
+        return pack(unpack(pack(value, refuse), {}), refuse)
+    except TypeError:
+        if or_else is None:
+            raise
+        return or_else
 
 
 def unpack(packed: bytes, more_builders: Mapping[str, Callable[..., object]]) -> Unpacked:
@@ -70,6 +89,12 @@ def unpack(packed: bytes, more_builders: Mapping[str, Callable[..., object]]) ->
         return value
 
     return decode(msgpack.decode(packed))
+
+
+def _would_lose_something(value: object, package: str) -> bool:
+    if type(value) is collections.defaultdict:
+        return value.default_factory not in (*_TYPES, None)
+    return package not in _LIBRARIES and package not in sys.stdlib_module_names and not hasattr(value, "_make")
 
 
 def _is_atom(value: object) -> bool:

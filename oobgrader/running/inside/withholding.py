@@ -1,9 +1,11 @@
 """Keep the modules that hold answers from the student's process."""
 
+import builtins
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from oobgrader.answer_modules import AnswerModules
 
@@ -21,6 +23,25 @@ class _Refuser:
 
 def refuse_imports(answer_modules: AnswerModules) -> None:
     sys.meta_path.insert(0, _Refuser(answer_modules))
+
+
+def refuse_imports_by(is_students: Callable[[], bool], answer_modules: AnswerModules) -> None:
+    """Unconfined, the tests import these modules into the same process. So look at who is asking."""
+    real = builtins.__import__
+
+    def checked(
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
+        for module in filter(answer_modules.includes, [name, *(f"{name}.{part}" for part in fromlist or ())]):
+            if not level and is_students():
+                _Refuser(answer_modules).find_spec(module)
+        return real(name, globals, locals, fromlist or (), level)
+
+    vars(builtins)["__import__"] = checked
 
 
 def allow_imports() -> None:

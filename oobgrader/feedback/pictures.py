@@ -1,0 +1,36 @@
+"""The pictures that a student's notebook may show: their own files, and the master's that they were given."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from oobgrader.concerns import Notes
+from oobgrader.course import Course
+from oobgrader.gradebook.record import Record
+from oobgrader.master.notebooks import Assignment
+from oobgrader.master.pictures import shown_pictures
+from oobgrader.submission import reading
+
+
+class Pictures:
+    def __init__(self, course: Course, assignment: Assignment, student: str, record: Record | None) -> None:
+        self.course, self.assignment, self.student, self.record = course, assignment, student, record or Record()
+
+    def for_cell(self, notebook: str, markdown: str) -> Mapping[str, bytes]:
+        """Where a name is both a student's file and the master's, it means that of whoever wrote the cell."""
+        own = reading.beside(self._submission, self.record.marked_files.get(notebook, ""), [])
+        is_masters = any(cell.released == markdown for master in self.assignment.masters for cell in master.cells)
+        return own | self._given if is_masters else self._given | own
+
+    @cached_property
+    def _submission(self) -> reading.Submission:
+        submission = reading.read(self.course.submitted(self.student, self.assignment.name), self.student)
+        with suppress(reading.UnreadableSubmission):
+            reading.unpack(submission, Notes())
+        return submission
+
+    @cached_property
+    def _given(self) -> dict[str, bytes]:
+        files, name = self.assignment.files, self.assignment.name
+        listed = shown_pictures(self.assignment) | (files.keys() & self.record.handed_out)
+        return {file: files[file] for file in listed if not self.course.keeps_back(name, file)}

@@ -1,0 +1,61 @@
+"""What comes from the master is told to the instructor once, and not with each student's mark."""
+
+import logging
+import textwrap
+from collections.abc import Iterator
+
+from oobgrader import scoring
+from oobgrader.master.notebooks import MasterCell
+from oobgrader.master.plan import FileUse, Plan, Way
+
+log = logging.getLogger(__name__)
+
+_WAYS = {
+    Way.CONFIRMED: "as in nbgrader, and the judge confirms a pass",
+    Way.PLAIN: "as in nbgrader",
+    Way.JUDGE: "in the judge alone, because it imports a module of answers",
+}
+
+
+def notices(plan: Plan) -> Iterator[str]:
+    for master in plan.assignment.masters:
+        for test in master.tests:
+            yield from (f"{master.name}.ipynb, test {test.name}: {notice}" for notice in _about_test(plan, test))
+        if unproved := [test.name for test in master.tests if plan.cells[test].is_unproved]:
+            yield (
+                f"{master.name}.ipynb: these tests went unproved, because their answers have no model. They are marked "
+                f"as nbgrader marks them: {', '.join(unproved)}."
+            )
+    if written := [name for name, use in plan.files.items() if use.is_written]:
+        yield (
+            "The notebook writes these files, so the copies beside the master are left out, though nbgrader would let "
+            f"them pass for a student's: {', '.join(written)}."
+        )
+    if notebooks := [name for name, use in plan.files.items() if name.endswith(".ipynb") and use is FileUse.USED]:
+        yield f"Students' code is given these notebooks, which nbgrader would leave out: {', '.join(notebooks)}."
+
+
+def _about_test(plan: Plan, test: MasterCell) -> Iterator[str]:
+    cell = plan.cells[test]
+    if cell.models_failure:
+        yield f"the model answer fails it.\n{textwrap.indent(cell.models_failure, '    ')}"
+    if cell.why_plain:
+        yield f"the judge can't guard it against tampering, because {cell.why_plain}."
+    if test.points and (cell.models_value in scoring.TRUE or scoring.uncounted(cell.models_value) is not None):
+        yield (
+            f"it ends in {cell.models_value}. As in nbgrader, a truth value or a NumPy number there makes no "
+            "difference to the mark. If it is meant to, put it in an `assert`, or in `float()`."
+        )
+    if test.points and cell.model_warns:
+        yield "even the model answer gets a warning in it. That costs nothing here, but nbgrader would give 0."
+
+
+def tell(plan: Plan) -> None:
+    """For `grade --verbose`."""
+    log.info("The model answers were run, which gave this plan:")
+    for master in plan.assignment.masters:
+        for test in master.tests:
+            log.info("  Test %s runs %s.", test.name, _WAYS[plan.cells[test].way])
+    for name, use in plan.files.items():
+        verdict = "can" if use.is_for_students_code else "can't"
+        log.info("  The student's code %s read %s, because %s.", verdict, name, use.value)

@@ -1,0 +1,188 @@
+"""Hidden tests run on snapshots, after all that the student will be shown. So no page can carry a hidden input.
+
+That gives nbgrader's marks only if no hidden test bears on the cells below it. One that does has left a *trace*.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from oobgrader import flow, limits
+from oobgrader.running.attempt import Attempt, Restart
+from oobgrader.running.folder import State
+from oobgrader.running.inside import messages
+from oobgrader.running.inside.messages import RandomStates, Report, Role
+from oobgrader.running.run import Step
+from oobgrader.running.session import SessionEnded
+from oobgrader.running.watchdog import Stop
+from oobgrader.submission.rebuild import RebuiltCell
+
+
+@dataclass
+class _Carried:
+    """What hidden tests have left for later hidden tests, and no visible cell has replaced."""
+
+    variables: list[tuple[bytes, set[str]]] = field(default_factory=list)
+    random: RandomStates = field(default_factory=dict)
+    seeded: set[str] = field(default_factory=set)  # the generators whose numbers the notebook has fixed
+
+    def pass_cell(self, source: str, report: Report) -> bool:
+        """Returns whether a visible cell drew other numbers than it would have after the hidden tests above it."""
+        is_disturbed = bool(report.drew & self.seeded & self.random.keys())
+        self.seeded |= report.seeded
+        self.random = {name: state for name, state in self.random.items() if name not in report.drew | report.seeded}
+        for _, names in self.variables if not report.raised else ():
+            names -= flow.of(source).binds
+        return is_disturbed
+
+    def pass_hidden_part(self, report: Report) -> None:
+        self.seeded |= report.seeded
+        self.random |= report.random
+
+
+class HiddenTests:
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt, self.session, self.run, self.notebook = attempt, attempt.session, attempt.run, attempt.notebook
+        self.files: dict[RebuiltCell, State] = {}  # as they were at each snapshot
+        tests = [test for test in self.notebook.tests if test.master_cell.points]
+        self.cells = attempt.cells[: attempt.cells.index(tests[-1]) + 1] if tests else []  # which can bear on a mark
+
+    def take_snapshot(self, test: RebuiltCell) -> None:
+        if test not in self.cells:
+            return
+        if not self.attempt.stoppages.allow_snapshots or len(self.files) == limits.SNAPSHOTS:
+            self._note_trace(test)
+            return
+        self.session.watchdog.snapshots += 1
+        with self._housekeeping():
+            self.files[test] = self.session.save_files()
+            for role in self.session.processes:
+                if self.session.run(role, messages.Snapshot(self.notebook.number(test))).has_threads:
+                    self.run.with_threads.add(test)
+                    self._note_trace(test)
+
+    def run_on_snapshots(self, for_marks: bool) -> None:
+        """The judge goes first, before the student's process has seen the text of any hidden test."""
+        for role in ("judge", "student") if for_marks else ("judge",):
+            self._run_each(role, for_marks)
+
+    def _run_each(self, role: Role, for_marks: bool) -> None:
+        carried, attempt = _Carried(), self.attempt
+        for cell in self.cells:
+            if carried.pass_cell(attempt.source(cell, "visible"), self._visible_report(cell)):
+                self._note_trace(cell)
+            if cell not in self.files:
+                continue
+            if attempt.marker(cell) == role:
+                if for_marks and not self._is_past_a_trace(cell):
+                    carried.pass_hidden_part(self._mark(cell, role, carried))
+            elif role == "judge" and self._is_confirmed_so_far(cell):
+                with self._resumed(cell, role):
+                    carried.pass_hidden_part(attempt.judge_test(cell, "hidden", carried.random))
+
+    def _is_confirmed_so_far(self, test: RebuiltCell) -> bool:
+        is_judged = test.master_cell in self.attempt.manner.judged
+        return is_judged and not self.run.reports[Step(test, "visible", "judge")].raised
+
+    def _mark(self, test: RebuiltCell, role: Role, carried: _Carried) -> Report:
+        step = Step(test, "hidden", role)
+        with self._resumed(test, role):
+            is_carried = self._take_up(test, carried) if role == "student" else False
+            with self.watching(test, carried):
+                if role == "judge":
+                    report = self.attempt.judge_test(test, "hidden", carried.random)
+                else:
+                    report = self.attempt.run_test(test, "hidden")
+        judges = self.run.reports.get(step._replace(role="judge"), report)
+        may_be_the_forks_doing = report.lacked_access or self.run.stopped.get(step) is Stop.CRASH
+        if judges.score > report.score or (report.raised and (is_carried or may_be_the_forks_doing)):
+            self._note_trace(test)
+        return report
+
+    def _take_up(self, test: RebuiltCell, carried: _Carried) -> bool:
+        """Returns whether the test reads any variable that was carried."""
+        self.session.tell("student", messages.SetRandom(carried.random))
+        read, is_carried = flow.of(self.attempt.source(test, "hidden")).reads | self._in_hidden_functions(), False
+        for pickled, names in carried.variables:
+            if wanted := read & names:
+                is_carried = True
+                with self._housekeeping():
+                    if self.session.run("student", messages.Carry(pickled, wanted)).raised:
+                        self._note_trace(test)
+        return is_carried
+
+    @contextmanager
+    def _resumed(self, test: RebuiltCell, role: Role) -> Iterator[None]:
+        self.session.folder.restore(self.files[test])
+        self.session.tell("student", messages.Resume(self.notebook.number(test)))
+        if role == "judge":
+            self.session.tell("judge", messages.Resume(self.notebook.number(test)))
+        yield
+        self.session.tell("student", messages.Leave(is_needed_again=self.attempt.marker(test) != role))
+
+    @contextmanager
+    def watching(self, test: RebuiltCell, carried: _Carried | None = None) -> Iterator[None]:
+        """Note a trace if the hidden part that runs inside changes a file, or a variable that a later cell reads."""
+        is_in_place = carried is None  # then only the page is at stake, and it shows cells below the last test too
+        cells = self.attempt.cells if is_in_place else self.cells
+        if not (below := cells[cells.index(test) + 1 :] if test in cells else []):
+            yield
+            return
+        if not self.attempt.stoppages.allow_snapshots:
+            self._note_trace(test)
+            yield
+            return
+        by_visible, by_hidden = self._read_by(below)
+        with self._housekeeping():
+            files = self.session.save_files()
+            self.session.run("student", messages.Watch(by_visible if is_in_place else by_visible | by_hidden))
+        yield
+        with self._housekeeping():
+            changes = self.session.run("student", messages.ReportChanges(by_hidden - by_visible))
+            if changes.changed or self.session.save_files() != files:
+                self._note_trace(test)
+        if carried and changes.carried and self.attempt.marker(test) == "student":
+            carried.variables.append((changes.pickled, set(changes.carried)))
+        elif changes.carried:
+            self._note_trace(test)
+
+    def _read_by(self, below: list[RebuiltCell]) -> tuple[frozenset[str], frozenset[str]]:
+        """The variables that visible code may read as they now stand, and those that hidden code may."""
+        attempt = self.attempt
+        by_visible = set[str]().union(
+            *(flow.of(attempt.source(cell, "visible")).in_functions for cell in attempt.cells)
+        )
+        by_hidden, replaced, maybe_replaced = set(self._in_hidden_functions()), set[str](), set[str]()
+        for cell in below:
+            visible, hidden = (flow.of(attempt.source(cell, part)) for part in ("visible", "hidden"))
+            by_visible |= visible.reads - replaced
+            maybe_replaced |= visible.may_bind
+            if not self._visible_report(cell).raised:
+                replaced |= visible.binds
+            by_hidden |= hidden.reads - replaced
+            by_visible |= (hidden.reads & maybe_replaced) - replaced  # a value can't be carried past that
+        return frozenset(by_visible), frozenset(by_hidden)
+
+    def _visible_report(self, cell: RebuiltCell) -> Report:
+        role = self.attempt.marker(cell) if cell in self.notebook.tests else "student"
+        return self.run.reports.get(Step(cell, "visible", role), Report())
+
+    def _in_hidden_functions(self) -> frozenset[str]:
+        return frozenset().union(*(flow.of(self.attempt.source(test, "hidden")).in_functions for test in self.cells))
+
+    def _is_past_a_trace(self, cell: RebuiltCell) -> bool:
+        first = self.run.first_trace
+        return first is not None and self.notebook.number(first) <= self.notebook.number(cell)
+
+    def _note_trace(self, cell: RebuiltCell) -> None:
+        if not self._is_past_a_trace(cell):
+            self.run.first_trace = cell
+
+    @contextmanager
+    def _housekeeping(self) -> Iterator[None]:
+        """If any of this goes wrong, it is no fault of a cell's: do without snapshots."""
+        try:
+            yield
+        except SessionEnded:
+            self.attempt.stoppages.allow_snapshots = False
+            raise Restart from None

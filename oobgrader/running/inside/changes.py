@@ -1,0 +1,144 @@
+"""What a hidden test did to the notebook's variables. If later cells read one that it changed, that bears on them."""
+
+import importlib
+import io
+import marshal
+import pickle
+import sys
+import warnings
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from types import CellType, FunctionType, GeneratorType, ModuleType
+
+import xxhash
+
+from oobgrader import limits
+from oobgrader.running.inside.messages import Report
+from oobgrader.running.inside.randomness import GENERATORS
+
+_UNBOUND = object()
+
+
+class Watcher:
+    def __init__(self, namespace: dict[str, object], names: Collection[str], folder: str) -> None:
+        self.namespace, self.folder = namespace, folder
+        self.values = {name: namespace.get(name, _UNBOUND) for name in names}
+        self.digests = {name: self._digest(value) for name, value in self.values.items()}
+
+    def report(self, may_carry: frozenset[str]) -> Report:
+        now = {name: self.namespace.get(name, _UNBOUND) for name in self.values}
+        changed = {name for name, value in now.items() if not self._is_as_before(name, value)}
+        # What was changed in place may have other names, which a copy would not reach.
+        new = {name for name in changed if now[name] is not self.values[name] or isinstance(now[name], GENERATORS)}
+        carried = {name: now[name] for name in new & may_carry if now[name] is not _UNBOUND}
+        pickled = _pickled(carried)
+        if pickled is None:
+            return Report(changed=frozenset(changed))
+        return Report(changed=frozenset(changed - carried.keys()), carried=frozenset(carried), pickled=pickled)
+
+    def _is_as_before(self, name: str, value: object) -> bool:
+        return self.digests[name] is not None and self._digest(value) == self.digests[name]
+
+    def _digest(self, value: object) -> int | None:
+        if value is _UNBOUND:
+            return 0
+        sink = _Sink()
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                _Describer(sink, self.folder).dump(value)
+        except Exception:
+            return None
+        return sink.total.intdigest()
+
+
+class _Sink:
+    def __init__(self) -> None:
+        self.total = xxhash.xxh3_128()
+
+    def write(self, data: bytes | pickle.PickleBuffer) -> None:
+        self.total.update(data.raw() if isinstance(data, pickle.PickleBuffer) else data)
+
+
+def _described() -> None:
+    """Stands in a pickle that is never loaded."""
+
+
+class _Describer(pickle.Pickler):
+    """Goes by what pickle would save, which leaves out libraries' caches, and looks into the student's own code too."""
+
+    def __init__(self, sink: _Sink, folder: str) -> None:
+        super().__init__(sink, protocol=5)
+        self.folder = folder
+
+    def reducer_override(self, value: object) -> object:  # type: ignore[override]
+        if value is _described:
+            return NotImplemented
+        if isinstance(value, ModuleType | type | FunctionType | GeneratorType):
+            return _described, (id(value),), self._insides(value)
+        with suppress(Exception):
+            if not isinstance(reduced := value.__reduce_ex__(5), str):
+                callable_, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+                return _described, (callable_, arguments), state, items, pairs
+        place = None
+        if isinstance(value, io.IOBase):
+            with suppress(OSError, ValueError):
+                place = value.tell()
+        return _described, (id(value), place), getattr(value, "__dict__", None)
+
+    def _insides(self, value: ModuleType | type | FunctionType | GeneratorType) -> object:
+        if isinstance(value, GeneratorType):
+            frame = value.gi_frame
+            return frame and (frame.f_lasti, dict(frame.f_locals))
+        module = value if isinstance(value, ModuleType) else sys.modules.get(value.__module__ or "")
+        file = module and vars(module).get("__file__")
+        if module is not sys.modules["__main__"] and not str(file).startswith(self.folder):
+            return None
+        own = {name: it for name, it in vars(value).items() if not name.startswith("__")}
+        if not isinstance(value, FunctionType):
+            return own
+        home = module if file else None  # the notebook's own variables are watched by name
+        return own, home, value.__defaults__, value.__kwdefaults__, list(map(_held, value.__closure__ or ()))
+
+
+def _held(cell: CellType) -> object:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return None
+
+
+def _function(code: bytes, defaults: tuple[object, ...] | None, options: dict[str, object] | None) -> FunctionType:
+    function = FunctionType(marshal.loads(code), vars(sys.modules["__main__"]), argdefs=defaults)
+    function.__kwdefaults__ = options
+    return function
+
+
+class _Carrier(pickle.Pickler):
+    """Also takes a hidden test's imports and helper functions along."""
+
+    def reducer_override(self, value: object) -> object:  # type: ignore[override]
+        if isinstance(value, ModuleType):
+            return importlib.import_module, (value.__name__,)
+        if isinstance(value, FunctionType) and value.__module__ == "__main__":
+            if value.__closure__ or vars(value):
+                raise pickle.PicklingError
+            return _function, (marshal.dumps(value.__code__), value.__defaults__, value.__kwdefaults__)
+        return NotImplemented
+
+
+def _pickled(variables: Mapping[str, object]) -> bytes | None:
+    buffer = io.BytesIO()
+    try:
+        _Carrier(buffer, protocol=5).dump(variables)
+    except Exception:
+        return None
+    return buffer.getvalue() if buffer.tell() < limits.NOTEBOOK_OUTPUT else None
+
+
+def take_up(pickled: bytes, names: Collection[str], namespace: dict[str, object]) -> Report:
+    try:
+        carried = pickle.loads(pickled)
+    except Exception:
+        return Report(raised=True)
+    namespace.update({name: carried[name] for name in names})
+    return Report()
