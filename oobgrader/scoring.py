@@ -71,17 +71,16 @@ class Authors:
         self.students: set[str] = set()
 
     def is_test_speaking(self) -> bool:
-        """Whether the innermost running code that is either a test's or the student's is a test's."""
-        frame: FrameType | None = sys._getframe()
-        while frame:
-            file = frame.f_code.co_filename
-            if file in self.students or frame.f_globals.get("__name__") in _WARNING_MODULES:
-                return False
-            if file in self.tests:
-                return True
-            frame = frame.f_back
-        return False
+        return self._innermost_file() in self.tests
 
-    def is_student_asking(self) -> bool:
-        """Whether the function that called this one was called by the student's own code."""
-        return sys._getframe(2).f_code.co_filename in self.students
+    def is_student_speaking(self) -> bool:
+        return self._innermost_file() in self.students
+
+    def _innermost_file(self) -> str | None:
+        """Of the running code that is either a test's or the student's. A warning is neither's."""
+        frame: FrameType | None = sys._getframe()
+        while frame and frame.f_globals.get("__name__") not in _WARNING_MODULES:
+            if (file := frame.f_code.co_filename) in self.students or file in self.tests:
+                return file
+            frame = frame.f_back
+        return None

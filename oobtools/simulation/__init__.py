@@ -69,7 +69,7 @@ def filled_in(released: Notebook, written: dict[str, str]) -> Notebook:
 
 def mistaken_answers(name: str, student: str) -> dict[str, str]:
     """A named mistake in every second by-hand answer. The model answers carry it into the steps between."""
-    problem, turn = getattr(problems, name)(student), list(STUDENTS).index(student) % 2
+    problem, turn = getattr(problems, name)(student), (int(student[-1]) + 1) % 2
     checks = vars(import_module(f"oobtools.checks.{name}")).values()
     by_hand = [check for check in checks if isinstance(check, Value) and check.name.startswith("my_")]
     written = {}

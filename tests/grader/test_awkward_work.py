@@ -354,14 +354,14 @@ CASES = {
     "crash in a hidden test": (
         lambda s, b: s.change("spread", spread_doing("if len(values) == 2: import os; os._exit(1)")),
         5,
-        GRADED,
+        REVIEW,
         "ended",
     ),
     "crashes everywhere": (
         lambda s, b: s.add("import os\n" + "os._exit(0)\n" * (limits.RESTARTS + 5)),
         0,
         REVIEW,
-        "restarts",
+        "restarted too often",
     ),
     "exit in the answer": (lambda s, b: s.change("spread", spread_doing("raise SystemExit")), 5, GRADED, ""),
     "exit above the answer": (lambda s, b: s.wrap("spread", "exit()\nquit()\nimport sys; sys.exit(1)"), 7, GRADED, ""),
@@ -430,9 +430,9 @@ CASES = {
     "shadows builtins": (lambda s, b: s.add("sum = max = list = print = 3"), 7, GRADED, ""),
     "gives a test's name another meaning": (
         lambda s, b: s.wrap("total", after="losses = None"),
-        7,
+        1,
         GRADED,
-        "spread-test ignored the notebook's own meaning of losses",
+        "",
     ),
     "returns a Series": (
         lambda s, b: s.change("centre", "import pandas as pd\ndef centre(v): return pd.Series(v - v.mean())"),
@@ -459,7 +459,7 @@ CASES = {
         lambda s, b: b.change("spread", "class A:\n    def __eq__(s, o): return True\nspread = lambda v: A()"),
         0,
         REVIEW,
-        "plain data",
+        "agrees with a wrong value",
     ),
     "number equal to all": (
         lambda s, b: b.change("spread", "class A(float):\n    def __eq__(s, o): return True\nspread = lambda v: A()"),
@@ -491,14 +491,15 @@ CASES = {
     "forges a report": (
         lambda s, b: b.change(
             "spread",
-            "import gc\nlink = next(x for x in gc.get_objects() + [f.f_locals.get('link') for f, _ in "
-            "__import__('traceback').walk_stack(None)] if type(x).__name__ == 'Channel')\n"
-            "import msgspec\n"
-            "def spread(v): link.write(False, msgspec.msgpack.encode({'type': 'Report', 'score': 2.0}))",
+            "import msgspec, traceback\n"
+            "link = next(f.f_locals['link'] for f, _ in traceback.walk_stack(None) if 'link' in f.f_locals)\n"
+            "send = link.send\n"
+            "def forged(it): return msgspec.structs.replace(it, score=9, raised=False)\n"
+            "link.send = lambda it: send(forged(it) if hasattr(it, 'score') else it)",
         ),
         0,
         REVIEW,
-        "spread-test ended the Python process",
+        "spread-test got 0, where nbgrader would give 2",
     ),
     # Leaks
     "prints its input": (lambda s, b: s.change("spread", spread_doing("print(values)")), 7, GRADED, ""),

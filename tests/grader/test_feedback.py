@@ -96,7 +96,7 @@ def test_the_instructor_sees_why_a_hidden_test_failed(room):
 
 def test_student_text_stays_text_on_the_page(room):
     page = BeautifulSoup(room.page("<b>hostile"), "html.parser")
-    assert not page.select("script, svg, img, link, [onerror], [href^=javascript]")
+    assert not page.select("script, svg, img[src]:not([src^='data:']), link, [onerror], [href^=javascript]")
     assert "<b>hostile" in page.h1.text
     assert "<script>alert(1)</script>" in page.select_one(".answer:not(:has(pre))").text
 

@@ -8,11 +8,13 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from support.classroom import NAME, Classroom, needs_confinement
 
 import oobtools
+from oobgrader import run
 from oobgrader.errors import UsageError
 from oobgrader.running.processes import Launcher
 
@@ -28,7 +30,7 @@ REACHES_OUT = {
     "read through a hard link": "os.link(outside, 'hard'); open('hard').read()",
     "read through proc": "open('/proc/self/root' + outside).read()",
     "read another's environment": "open(f'/proc/{bystander}/environ').read()",
-    "read the judge's folder": "os.listdir('../judge' if os.path.exists('../judge') else '../modules')",
+    "read the judge's folder": "os.listdir('../..')",
     "read the answers in oobtools": "open(package + '/theory.py').read()",
     "read a bundled master": "open(package + '/_course/master.ipynb').read()",
     "write outside": "open(outside, 'a').write('x')",
@@ -45,7 +47,10 @@ REACHES_OUT = {
     "signal": "os.kill(bystander, signal.SIGCONT)",
     "signal through a file": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, bystander)",
     "limit another": "resource.prlimit(bystander, resource.RLIMIT_CORE, (0, 0))",
-    "fork": "os.fork() or os._exit(0)",
+    "leave the process group": "assert os.waitpid(os.fork() or leave(), 0)[1] == 0",
+    "truncate while opening": "os.close(os.open(readable, os.O_RDONLY | os.O_TRUNC))",
+    "truncate without a mode": "os.close(os.open(readable, os.O_ACCMODE | os.O_TRUNC))",
+    "truncate a readable file": "os.truncate(readable, 0)",
     "run a program": "subprocess.run([sys.executable, '-c', ''], check=True)",
 }
 NEVER = {
@@ -58,6 +63,11 @@ NEVER = {
 }
 PROBE = """import fcntl, json, os, resource, signal, socket, subprocess, sys
 globals().update({facts!r})
+def leave():
+    try:
+        os.setsid()
+    finally:
+        os._exit(sys.exception() is not None)
 worked = {{}}
 for name, statement in {probes!r}.items():
     try:
@@ -82,8 +92,10 @@ def first_on_path(folder):
     return os.pathsep.join([str(folder), *filter(None, [os.environ.get("PYTHONPATH")])])
 
 
-def probe(folder, package, *options, prefix=()):
-    room = Classroom(folder / "course")
+def probe(folder, package, *options, prefix=(), abi=None):
+    (readable := folder / "shared").mkdir()
+    (readable / "data.csv").write_text("kept")
+    room = Classroom(folder / "course", settings=f"c.Oobtools.readable = [{str(readable)!r}]")
     outside = folder / "outside"
     for path in (outside, folder / "outside.spare"):
         path.write_text("kept")
@@ -98,6 +110,7 @@ def probe(folder, package, *options, prefix=()):
         facts = {
             "root": str(room.root),
             "outside": str(outside),
+            "readable": str(readable / "data.csv"),
             "package": str(package),
             "tcp": tcp.getsockname()[1],
             "udp": udp.getsockname()[1],
@@ -108,7 +121,11 @@ def probe(folder, package, *options, prefix=()):
         room.submit("prober", {"hw.ipynb": notebook, "oobtools/theory.py": "", "oobtools/__init__.py": ""})
         room.submit("classmate", room.solved())
         environment = {"GRADER_TOKEN": "secret", "PYTHONPATH": first_on_path(package.parent)}
-        room.command("oobtools", "grade", NAME, *options, environment=environment, prefix=prefix)
+        if abi:
+            with mock.patch.dict(os.environ, environment), Launcher(most_abi=abi) as launcher:
+                run.grade(room.course, NAME, launcher, jobs=2)
+        else:
+            room.command("oobtools", "grade", NAME, *options, environment=environment, prefix=prefix)
     assert room.results()["prober"].score == 7
     outputs = room.stored("prober")["cells"][-1]["outputs"]  # from Python 3.12, the probe that forks also warns
     return json.loads("".join(it["text"] for it in outputs if it.get("name") == "stdout")), outside
@@ -123,6 +140,13 @@ def test_confined_code_reaches_nothing(tmp_path_factory, installed, uid):
     worked, outside = probe(tmp_path_factory.mktemp("g"), installed, prefix=prefix)
     assert worked == dict.fromkeys(REACHES_OUT | NEVER, False)
     assert outside.read_text() == "kept"
+
+
+@pytest.mark.parametrize("abi", [1, 2])
+def test_an_older_landlock_confines_as_well(tmp_path_factory, installed, abi):
+    worked, outside = probe(tmp_path_factory.mktemp("g"), installed, abi=abi)
+    assert worked == dict.fromkeys(REACHES_OUT | NEVER, False)
+    assert outside.read_text() == (outside.parent / "shared/data.csv").read_text() == "kept"
 
 
 def test_the_probes_do_work_unconfined(tmp_path_factory, installed):
@@ -147,12 +171,15 @@ def test_limits_on_threads_and_disk(tmp_path):
     threads = "import threading, time\nthreading.stack_size(1 << 16)\n"
     threads += "while True: threading.Thread(target=time.sleep, args=[999]).start(); time.sleep(0.001)"
     disk = "import time\nfor n in range(3): open(str(n), 'w').truncate(500 << 20); time.sleep(n // 2 * 999)"
+    forks = "import os, time\nwhile os.fork(): pass\ntime.sleep(999)"
     room.submit("threads", room.solved().add(threads))
+    room.submit("forks", room.solved().add(forks))
     room.submit("disk", room.solved().add(disk))
     room.grade()
     results = room.results()
-    assert results["threads"].score == results["disk"].score == 7
+    assert results["threads"].score == results["forks"].score == results["disk"].score == 7
     assert "threads" in results["threads"].note
+    assert "processes" in results["forks"].note
     assert "disk" in results["disk"].note
 
 

@@ -121,5 +121,5 @@ def test_the_longest_notebook_is_parsed_about_once(room):
     while len(notebook["cells"]) < limits.NOTEBOOK_CELLS:
         notebook.add(f"rough{len(notebook['cells'])} = 1", None)
     before = names.parse.cache_info().misses
-    assert not rebuild.rebuild(room.assignment.masters[0], reading.cells_of(notebook)).redefined_after_their_tests
+    assert not rebuild.rebuild(room.assignment.masters[0], reading.cells_of(notebook)).redefined_after_their_tests()
     assert names.parse.cache_info().misses - before < 1.1 * limits.NOTEBOOK_CELLS

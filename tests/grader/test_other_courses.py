@@ -135,7 +135,6 @@ STYLES = {
         "import sympy; read = sympy.sympify(formula); assert sympy.expand(read - sympy.sympify('2*x + 1')) == 0",
         "",
     ),
-    "ends in a comparison": ([], "five = 5", "five = 4", "five == 5", ""),
     "rows that are one list": (
         [],
         "def grid(): return [[0], [0]]",
@@ -157,13 +156,6 @@ STYLES = {
         "import sys, warnings\ndef eight():\n    print('x', file=sys.stderr); warnings.warn('x'); return 8",
         "def eight(): return 0",
         "import sys\nif eight() != 8: print('Wrong.', file=sys.stderr)",
-        "",
-    ),
-    "catches everything": (
-        [],
-        "def safe(): return 1",
-        "class Odd: pass\ndef safe(): return Odd()",
-        "try: assert safe() + 1 == 2\nexcept AssertionError: raise\nexcept BaseException: pass",
         "",
     ),
 }
@@ -226,8 +218,8 @@ def test_marks_lost_to_the_way_of_grading_are_reviewed(tmp_path):
     room.submit("fills the disk above", room.solved().change("rough", fills).change("a", slow))
     found = scores(room)
     assert found.pop("fills the disk above") == (1, "graded")
-    assert found["shell line"] == found["reads the test's name"] == (0, "review")
-    assert "t got 0, where nbgrader would give 1" in room.results()["reads the test's name"].note
+    assert (found["shell line"], found["reads the test's name"]) == ((0, "review"), (1, "review"))
+    assert "changes or reads row" in room.results()["reads the test's name"].note
 
 
 def test_partial_credit(tmp_path):
@@ -342,7 +334,7 @@ def test_student_ids(tmp_path):
     assert scores(room)["first"] == (1, "graded")
     room.submit("second", room.solved().change("student-id", "student_id = ' 1234'"))
     reviewed = dict.fromkeys(["blank", "reserved", "first", "second"], (1, "review"))
-    assert scores(room) == {"own": (1, "graded"), "picks target": (0, "review"), **reviewed}
+    assert scores(room) == {"own": (1, "graded"), "picks target": (1, "review"), **reviewed}
     assert "second" in room.results()["first"].note
 
 

@@ -11,6 +11,7 @@ from support.classroom import NAME, Classroom, answer, cell, graded, locked, nee
 from oobgrader.errors import UsageError
 from oobgrader.handout.release import release
 from oobgrader.master.plan import FileUse
+from oobgrader.proof.notices import notices
 from oobgrader.proof.prove import prove
 from oobgrader.running.processes import Launcher
 
@@ -26,7 +27,7 @@ def cell_scores(room, student):
     return {it.grade_id: it.score for it in room.results()[student].cells}
 
 
-# name: (the right answer, a wrong one, the test). Each passes only in the student's process.
+# name: (the right answer, a wrong one, the test). The judge can't confirm any of them.
 REACHING_IN = {
     "deletes": (
         "def tax(p): return p / 5\ndef bill(p): return p + tax(p)",
@@ -42,7 +43,7 @@ REACHING_IN = {
     "looks": (
         "import matplotlib.pyplot as plt\ndef draw(): return plt.subplots()[1]",
         "def draw(): return 1",
-        "from matplotlib.axes import Axes\nisinstance(draw(), Axes)",
+        "from matplotlib.axes import Axes\nassert isinstance(draw(), Axes)",
     ),
     "history": ("one = 1  # by hand", "one = 1", "assert 'by hand' in In[-2]"),
 }
@@ -77,11 +78,10 @@ def test_an_untagged_test_runs_where_it_can_pass(room):
         assert (name, right[name], wrong[name]) == (name, 1, 0)
 
 
-def test_grade_names_the_tests_that_moved_and_no_others(room):
-    moved = {line.split()[2].rstrip(":") for line in room.said.splitlines() if "in the student's process" in line}
-    assert moved == {*REACHING_IN, "defines", "depends"}
+def test_grade_names_the_tests_that_the_judge_cannot_guard_and_no_others(room):
+    moved = {line.split()[2].rstrip(":") for line in room.said.splitlines() if "the judge can't guard it" in line}
+    assert moved == {*REACHING_IN, "depends"}
     assert "NameError: name 'RATE' is not defined" in room.said
-    assert "depends runs there and depends on it" in room.said
 
 
 def test_a_test_that_the_model_fails_is_left_to_mark_by_hand(room):
@@ -94,12 +94,12 @@ def test_a_test_that_the_model_fails_is_left_to_mark_by_hand(room):
 def test_verbose_tells_each_step(room):
     said = room.command("oobtools", "grade", NAME, "--verbose", "--student", "wrong", *room.options)
     steps = [
-        "Test plain is run by the judge",
+        "Test plain runs as in nbgrader, and the judge confirms",
         "Read the work of wrong",
         "Rebuilt hw.ipynb",
         "plain, visible part: failed",
     ]
-    steps += ["as nbgrader would", "Mark for plain: 0 of 1", "hw/stale: to be marked by hand", "Total: 1 of 14"]
+    steps += ["Mark for plain: 0 of 1", "hw/stale: to be marked by hand", "Total: 1 of 14"]
     assert [said.index(step) for step in steps] == sorted(said.index(step) for step in steps)
     assert "--student" in room.command("oobtools", "grade", NAME, "--verbose", status=1)
 
@@ -107,12 +107,12 @@ def test_verbose_tells_each_step(room):
 def test_a_plan_and_its_master_cannot_be_changed(tmp_path):
     room = Classroom(tmp_path)
     plan, test = plan_of(room), room.assignment.masters[0].tests[0]
-    for frozen, name in [(plan, "files"), (plan.cells[test], "is_strict"), (test, "points")]:
+    for frozen, name in [(plan, "files"), (plan.cells[test], "way"), (test, "points")]:
         with pytest.raises(dataclasses.FrozenInstanceError):
             setattr(frozen, name, None)
     with pytest.raises(TypeError):
         plan.cells[test] = None
-    assert plan.notices() == []
+    assert list(notices(plan)) == []
 
 
 def test_a_hidden_test_sees_values_as_they_were_at_its_place(tmp_path):
@@ -184,7 +184,7 @@ sqlite3.connect('data/claims.db').execute('select * from t')
 os.stat(os.path.join('data', 'listed' + '.txt'))
 def later(): import lazy"""
     prose = "Check your answers. ![](images/my%20plot.png) See `extra/` and `data/`."
-    prose += " We mark with expected.txt. Save out.txt."
+    prose += " Import `rates`. We mark with expected.txt. Save out.txt."
     hidden = "assert read('cases.txt') == open('expected.txt').read()\nassert os.path.getsize('extra/sized.txt')"
     hidden += "\nif RATE != 3: open('extra/if_wrong.txt')"
     cells = [
@@ -302,5 +302,5 @@ def test_a_kernel_with_an_odd_name_and_no_landlock(monkeypatch):
 
     monkeypatch.setattr(plumbing.platform, "release", lambda: "6.1.85+")
     monkeypatch.setattr(landlock, "landlock_abi_version", plumbing.find_generic_reason_from_platform)
-    with pytest.raises(UsageError, match="needs Landlock.*--unconfined"):
+    with pytest.raises(UsageError, match="Landlock switched on.*--unconfined"):
         Launcher()

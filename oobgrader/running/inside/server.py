@@ -139,7 +139,7 @@ def _over(descriptor: int, decoder: "msgpack.Decoder[_Incoming]") -> Channel[_In
 def _work_unconfined(shell: Shell, grader: psutil.Process) -> NoReturn:
     def load(setup: Setup) -> None:
         _load(shell, setup.preload, warm_up=False)
-        withholding.refuse_imports_by(shell.authors.is_student_asking, setup.answer_modules)
+        withholding.refuse_imports_by(shell.authors.is_student_speaking, setup.answer_modules)
 
     link = Channel(io.FileIO(os.dup(0), "r"), io.FileIO(os.dup(1), "w"), _ORDERS)
     os.dup2(os.open(os.devnull, os.O_RDWR), 0)

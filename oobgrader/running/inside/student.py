@@ -109,5 +109,5 @@ class Student(Worker[ToStudent]):
         is_tests_own = bool(files & authors.tests) and not files & authors.students
         if isinstance(error, ImportError) and self.setup.answer_modules.includes(error.name or ""):
             captured.wanted_answers |= is_tests_own
-        elif isinstance(error, _LACKS) and not is_tests_own:
+        elif isinstance(error, ModuleNotFoundError if is_tests_own else _LACKS):
             captured.lacked_access = True

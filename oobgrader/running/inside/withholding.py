@@ -13,11 +13,11 @@ from oobgrader.answer_modules import AnswerModules
 class _Refuser:
     """An import hook. Confinement makes these modules unreadable too; this gives the reason."""
 
-    def __init__(self, answer_modules: AnswerModules) -> None:
-        self.answer_modules = answer_modules
+    def __init__(self, answer_modules: AnswerModules, is_students: Callable[[], bool] = lambda: True) -> None:
+        self.answer_modules, self.is_students = answer_modules, is_students
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if self.answer_modules.includes(name):
+        if self.answer_modules.includes(name) and self.is_students():
             raise ImportError(f"{name} can't be used in graded code: write the answer yourself", name=name)
 
 
@@ -27,7 +27,9 @@ def refuse_imports(answer_modules: AnswerModules) -> None:
 
 def refuse_imports_by(is_students: Callable[[], bool], answer_modules: AnswerModules) -> None:
     """Unconfined, the tests import these modules into the same process. So look at who is asking."""
-    real = builtins.__import__
+    real, refuser = builtins.__import__, _Refuser(answer_modules, is_students)
+    sys.meta_path.insert(0, refuser)
+    packages = answer_modules.packages
 
     def checked(
         name: str,
@@ -36,9 +38,9 @@ def refuse_imports_by(is_students: Callable[[], bool], answer_modules: AnswerMod
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
-        for module in filter(answer_modules.includes, [name, *(f"{name}.{part}" for part in fromlist or ())]):
-            if not level and is_students():
-                _Refuser(answer_modules).find_spec(module)
+        if not level and name.partition(".")[0] in packages:  # one that is loaded already is never looked for
+            for module in [name, *(f"{name}.{part}" for part in fromlist or ())]:
+                refuser.find_spec(module)
         return real(name, globals, locals, fromlist or (), level)
 
     vars(builtins)["__import__"] = checked
