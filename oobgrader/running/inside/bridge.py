@@ -137,8 +137,11 @@ class Bridge:
             self.variables.clear()
             moved = self.random.moved()
         fidelity = Fidelity.CONTAINERS if self.allows(_KEEPS_CONTAINERS) else Fidelity.CONTENTS
-        pickled = self._pickle((arguments, options))
-        request = messages.Request(operation, pickled, Fidelity.EXACT if self.is_exact else fidelity, moved)
+        handles: list[int | None] = []
+        pickled = self._pickle((arguments, options), handles)
+        request = messages.Request(
+            operation, pickled, Fidelity.EXACT if self.is_exact else fidelity, moved, tuple(handles)
+        )
         given: dict[int | str, object] = dict([*enumerate(arguments), *options.items()])
         try:
             value, error = self._read(self._exchange(request), given)
@@ -253,29 +256,33 @@ class Bridge:
         error.student_frames = raised.frames
         return error
 
-    def _pickle(self, value: object) -> bytes:
+    def _pickle(self, value: object, handles: list[int | None] | None = None) -> bytes:
         buffer = io.BytesIO()
         try:
-            _Pickler(buffer, self.callbacks, self.judges_modules).dump(value)
+            _Pickler(buffer, self, [] if handles is None else handles).dump(value)
         except Exception as fault:
             self._refuse(f"the test's arguments could not be passed ({describe(fault)[:200]})")
         return buffer.getvalue()
 
 
 class _Pickler(pickle.Pickler):
-    def __init__(
-        self, buffer: io.BytesIO, callbacks: dict[int, Callable[..., object]], judges_modules: tuple[str, ...]
-    ) -> None:
+    def __init__(self, buffer: io.BytesIO, bridge: Bridge, handles: list[int | None]) -> None:
+        """It adds to `handles` whatever it meets that is more than data."""
         super().__init__(buffer, protocol=5)  # which doesn't copy an array's data first
-        self.callbacks, self.judges_modules = callbacks, judges_modules
+        self.bridge, self.handles = bridge, handles
 
     def persistent_id(self, value: object) -> tuple[str, object] | None:
         if isinstance(value, Remote):
+            self.handles.append(value._key)
             return ("object", value._key)
         if isinstance(value, types.ModuleType):
+            self.handles.append(None)
             return ("module", value.__name__)
-        if callable(value) and not isinstance(value, type) and _lives_here(value, self.judges_modules):
-            self.callbacks[id(value)] = value
+        if isinstance(value, type) and value.__module__ == "__main__":  # it will be the notebook's own
+            self.handles.append(None)
+        elif callable(value) and not isinstance(value, type) and _lives_here(value, self.bridge.judges_modules):
+            self.bridge.callbacks[id(value)] = value
+            self.handles.append(None)
             return ("call", id(value))
         return None
 

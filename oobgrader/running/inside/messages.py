@@ -281,6 +281,7 @@ class Request(Message, frozen=True):
     pickled_arguments: bytes
     fidelity: Fidelity
     random: RandomStates  # those that have moved since the last message
+    handles: tuple[int | None, ...] = ()  # among the arguments, in order. None is some code of the test's.
 
 
 class End(Message, frozen=True):

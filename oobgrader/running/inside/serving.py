@@ -8,10 +8,11 @@ import os
 import pickle
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from importlib import import_module
 
-from oobgrader.running.inside import messages, randomness, values
+from oobgrader.running.inside import inert, messages, randomness, values
 from oobgrader.running.inside.capture import describe, notebook_frames
 from oobgrader.running.inside.channel import Channel, TooLarge
 from oobgrader.running.inside.messages import Fidelity, Reply, Request, ToStudent
@@ -47,9 +48,12 @@ class Server:
             case messages.Begin(is_isolated, generators):
                 self.is_isolated, self.lasting = is_isolated, set(self.objects)
                 self.random.begin(generators)
-                self.judge.send(Reply(random=self.random.moved()))
+                self.random_before = self.random.moved()
+                self.judge.send(Reply(random=self.random_before))
             case Request("name") if self.is_isolated:  # reading a variable changes nothing, so it needs no fork
                 self._send(self._perform(message))
+            case Request("call") if self.is_isolated and self._is_inert(message):
+                self._call_in_passing(message)
             case Request() if self.is_isolated and self.is_model and self.forks.would_lose_threads():
                 self._send(Reply(messages.Refused("the notebook has threads running, which a fork would lack")))
             case Request() if self.is_isolated:
@@ -63,6 +67,15 @@ class Server:
                     self.random.follow(states)
                 self._end()
 
+    def _is_inert(self, call: Request) -> bool:
+        """The function itself is one of the handles."""
+        return all(key in self.objects and inert.is_inert(self.objects[key], self.namespace) for key in call.handles)
+
+    def _call_in_passing(self, call: Request) -> None:
+        self.random.follow(call.random)
+        with warnings.catch_warnings(action="ignore"):  # or the test itself would not be warned again
+            self._send(self._perform(call))
+
     def _serve_until_end(self, message: ToStudent) -> None:
         self.is_isolated = False
         while not isinstance(message, messages.End):
@@ -72,6 +85,8 @@ class Server:
     def _end(self) -> None:
         for key in self.objects.keys() - self.lasting if self.is_isolated else ():
             del self.keys[id(self.objects.pop(key))]
+        if self.is_isolated and self.random.known != self.random_before:
+            self.random.follow(self.random_before)
         self.is_isolated = False
         self.judge.send(Reply())
 
