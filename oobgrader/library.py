@@ -14,6 +14,7 @@ class Library:
     folder: Path
     answer_modules: tuple[str, ...]  # graded code may not import these
     may_hand_out: Callable[[str], bool]  # asked of a file of either package, such as "oobgrader/scoring.py"
+    preparer: str  # a module whose `prepare(test)` does once what each student's judge would otherwise do
 
     @property
     def name(self) -> str:

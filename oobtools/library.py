@@ -13,6 +13,7 @@ LIBRARY = Library(
     PACKAGE,
     answer_modules=tuple(f"oobtools.{part}" for part in _PARTS if not graded_code_may_import(part)),
     may_hand_out=partial(may_receive, Audience.ASSIGNMENT),
+    preparer="oobtools.checks.ahead",
 )
 
 

@@ -49,12 +49,21 @@ class Way(Enum):
 
 
 @dataclass(frozen=True)
+class Drawn:
+    """The figures that one of the master's cells draws, wherever its variables have this fingerprint."""
+
+    fingerprint: str
+    pictures: tuple[dict[str, str], ...]  # each by MIME type
+
+
+@dataclass(frozen=True)
 class CellPlan:
     # What the judge did here with the model's objects. It vouches for nothing else that it does with a student's.
     operations: frozenset[str] = frozenset()
     # Files that students don't get, but that it needs while it runs unseen: all, and those that the answers open.
     lent_files: frozenset[str] = frozenset()
     lent_to_answers: frozenset[str] = frozenset()
+    drawn: Drawn | None = None
     is_heavy: bool = False  # a locked cell that takes too long for the judge to run it too
 
     # The rest is for tests.

@@ -19,6 +19,8 @@ from oobgrader.running.run import Run
 def prove(course: Course, assignment: Assignment, launcher: Launcher, libraries: Iterable[str] = ()) -> Plan:
     """This also has the launcher import what the notebooks will need, with the students' own `libraries`."""
     _preload(course, assignment, launcher, libraries, runs=[])
+    tests = [test.model for master in assignment.masters for test in master.tests]
+    launcher.prepare_judges(course.library.preparer, [test for test in tests if course.library.name in test])
     trials, draft = Trials(launcher, assignment), _draft(course, assignment, launcher)
     outcome = ways.settle(trials, draft)
     if written := written_files(outcome):  # a test may have passed on the master's old copy of one

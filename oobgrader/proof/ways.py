@@ -6,7 +6,7 @@ from oobgrader import names
 from oobgrader.master import trust
 from oobgrader.master.notebooks import SAME_PROCESS_TAG, MasterCell
 from oobgrader.master.plan import CellPlan, Plan, Way
-from oobgrader.proof import unwritten
+from oobgrader.proof import drawings, unwritten
 from oobgrader.proof.trials import Outcome, Trials
 from oobgrader.running import narration
 from oobgrader.running.inside.messages import Leniency, Report, Traceback
@@ -135,6 +135,7 @@ def as_observed(outcome: Outcome) -> Plan:
                 plan.cells[original],
                 operations=frozenset[str]().union(*(report.operations for report in judges)),
                 students_names=frozenset[str]().union(*(report.differing for report in judges)),
+                drawn=drawings.kept(runs.page, notebook, cell),
             )
             if original.role == "test":
                 cells[original] = _with_its_result(cells[original], runs, notebook, cell, original in failing)

@@ -78,10 +78,9 @@ class Attempt:
         if cell.kind == "code":
             step = Step(cell, "visible", "student")
             judges_imports = trust.judges_imports(self.master, self.plan.answer_modules)
-            with self._lending(step):
-                self._do(
-                    step, messages.RunCell(self._code(step), True, cell.is_merged, cell.protected_names, judges_imports)
-                )
+            self._run_cell(
+                step, messages.RunCell(self._code(step), True, cell.is_merged, cell.protected_names, judges_imports)
+            )
         if cell.original and cell.original.kind == "code":
             self._id_is_unread |= cell.original.grade_id == ID_CELL
             self._pass_over_in_judge(cell)
@@ -98,8 +97,22 @@ class Attempt:
                 self._give_to_judge(cell, self.source(cell, "visible"))
         else:
             self._pass_over_in_judge(cell)
+        self._run_cell(step, messages.RunCell(self._code(step), is_students=False))
+
+    def _run_cell(self, step: Step, task: messages.RunCell) -> None:
+        original, is_model = step.cell.original, self.session.setup.is_model
+        drawn = original and self.plan.cells[original].drawn
+        is_given = original is not None and original.role != "answer" and task.code.source == original.released
+        fingerprint = ""
+        if is_given and (is_model or (drawn and task.code.draw)) and not self.stoppages.of(step):
+            read = flow.of(task.code.source).reads | flow.of(task.code.source).in_functions
+            fingerprint = self.run.fingerprints[step.cell] = self._ask(step, messages.Fingerprint(read)).fingerprint
+        pictures = drawn.pictures if drawn and drawn.fingerprint == fingerprint else ()
+        draw = not pictures and (task.code.draw or bool(is_model and fingerprint))
         with self._lending(step):
-            self._do(step, messages.RunCell(self._code(step), is_students=False))
+            report = self._do(step, replace(task, code=replace(task.code, draw=draw)))
+        if pictures and not report.raised:
+            self.run.reports[step] = replace(report, outputs=list(map(messages.Displayed, pictures)))
 
     def _pass_over_in_judge(self, cell: RebuiltCell) -> None:
         if self.manner.judged:

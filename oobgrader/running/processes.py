@@ -214,6 +214,11 @@ class Launcher:
             order = messages.Preload(wanted, answer_modules, hidden, [str(path) for path in readable], self._abi)
             self._servers[role].send(msgpack.encode(order))
 
+    def prepare_judges(self, module: str, tests: list[str]) -> None:
+        for test in tests if self.confined else ():
+            with suppress(OSError):  # it is too long for one message, and only time is lost
+                self._servers["judge"].send(msgpack.encode(messages.Prepare(module, test)))
+
     def start(self, role: Role, peer: socket.socket | None) -> Process:
         """`peer` is its end of the link between the student's process and the judge."""
         if self._is_closed:

@@ -33,6 +33,7 @@ class Run:
     # Observed only for the model answers
     opened: list[tuple[Step, OpenedFile]] = field(default_factory=list)
     accessed: dict[str, Step] = field(default_factory=dict)  # first; it has files that Python didn't see opened
+    fingerprints: dict[RebuiltCell, str] = field(default_factory=dict)
     imported: defaultdict[Role, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def parts(self, cell: RebuiltCell, role: Role) -> dict[Part, Report]:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from oobgrader import names
 from oobgrader.concerns import Kind, Notes
@@ -18,6 +18,7 @@ def same_text(one: str, other: str) -> bool:
     return _lines(one) == _lines(other)
 
 
+@lru_cache(maxsize=1024)
 def _lines(text: str) -> list[str]:
     return [line.rstrip() for line in text.split("\n") if line.strip()]
 

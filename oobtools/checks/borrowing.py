@@ -1,6 +1,7 @@
 """Notice an answer that comes from calling `oobtools`, which graded code can't import."""
 
 import ast
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,9 @@ def refusal(name: str) -> WrongAnswer:
 @contextmanager
 def watched(name: str) -> Iterator[None]:
     """Refuse `name` if the code run inside calls into the package."""
+    if "OOBTOOLS_JUDGE" in os.environ:  # the student's code is in another process, which can't import the package
+        yield
+        return
     called = set()
 
     def note(frame: FrameType, event: str, _: Any) -> None:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import redirect_stderr
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
@@ -53,6 +53,7 @@ class Function:
     label: str
     draw: Callable[[Draws], Facts]
     carried: Callable[..., Any] | None = None
+    _drawn: dict[str, list[Trial]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __call__(self, function: object, seed: object = None, after: Fetch | None = None) -> None:
         self.mark(lambda: function, seed, after)
@@ -92,6 +93,11 @@ class Function:
 
     def trials(self, seed: object = None) -> list[Trial]:
         """Calls on which, taken together, the right answer and every mistake all differ."""
+        if repr(seed) not in self._drawn:
+            self._drawn[repr(seed)] = self._draw_trials(seed)
+        return self._drawn[repr(seed)]
+
+    def _draw_trials(self, seed: object) -> list[Trial]:
         draw = Draws(self.name, seed)
         for _ in range(MOST_REDRAWS):
             trials = [self._trial(draw) for _ in range(VISIBLE_TRIALS if seed is None else HIDDEN_TRIALS)]

@@ -79,6 +79,8 @@ def rights(private: Iterable[Path], readable: Iterable[Path], modules: Iterable[
     roots += [Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), *libraries.places(hidden, modules)]
     rules = {rule for root in roots for rule in _around(Path(root).resolve(), hidden)}
     rules |= {(str(folder), Access.READ_DIR) for folder in libraries.to_list(hidden)}
+    whole = {Path(path) for path, access in rules if Access.READ_FILE in access}
+    rules = {(path, access) for path, access in rules if whole.isdisjoint(Path(path).parents)}  # each costs every fork
     too_new = sum(access for access, since in _SINCE.items() if since > version)
     return Rights(sorted(rules), Access(sum(Access) & ~too_new), _filter(guards_truncation=version < 3))
 

@@ -1,19 +1,43 @@
 """Turn a figure into a picture with one drawing.
 
-Jupyter draws a figure twice, first to find its extent, and that is most of the time that a small notebook takes.
+Jupyter draws a figure twice, first to find its extent, and that is most of the time that a small notebook takes. A
+figure of the master's own, from the same data, is drawn only once for the class.
 """
 
+import hashlib
 import io
+import sys
+from collections.abc import Collection, Mapping
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
 from IPython.core.pylabtools import print_figure
+
+from oobgrader.names import DRAWING_LIBRARIES
+from oobgrader.running.inside import values
 
 if TYPE_CHECKING:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
 _MARGIN = 6  # pixels; wider than the space between two words
+
+
+def fingerprint(names: Collection[str], namespace: Mapping[str, object]) -> str:
+    """Of these variables and matplotlib's settings. It is empty unless they are plain data and libraries."""
+    if "matplotlib" not in sys.modules:
+        return ""
+    total = hashlib.sha256(repr(dict.items(sys.modules["matplotlib"].rcParams)).encode())
+    for name in sorted(namespace.keys() & names):
+        value = namespace[name]
+        if isinstance(value, ModuleType) and value.__name__.partition(".")[0] in DRAWING_LIBRARIES:
+            total.update(f"{name} {value.__name__}".encode())
+        elif packed := values.as_received(value, or_else=b""):
+            total.update(name.encode() + packed)
+        else:
+            return ""
+    return total.hexdigest()
 
 
 def as_png(figure: "Figure") -> bytes | str | None:
@@ -34,7 +58,7 @@ def as_png(figure: "Figure") -> bytes | str | None:
         return print_figure(figure)
     picture = io.BytesIO()
     cropped = np.asarray(canvas.buffer_rgba())[top : bottom + 1, left : right + 1]
-    Image.fromarray(cropped).save(picture, "png", compress_level=2)
+    Image.fromarray(cropped).save(picture, "png", compress_level=1)
     return picture.getvalue()
 
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 
+from oobgrader import names
+
 _CONSTANTS = (type(None), bool, int, float, complex, str, bytes, range)
-_COMPUTING = """collections fractions functools itertools math numpy operator pandas random re scipy statistics string
-    sympy""".split()  # noqa: SIM905
 _REACHING_OUT = {"breakpoint", "eval", "exec", "globals", "setattr", "delattr", "vars", "__import__"}
 _CHANGES = {"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR", "IMPORT_NAME", "LOAD_NAME"}
 
@@ -21,7 +21,9 @@ def is_inert(value: object, namespace: Mapping[str, object], met: frozenset[int]
     if type(value) is tuple:
         return all(is_inert(item, namespace, met) for item in value)
     if type(value) is ModuleType:
-        return value.__name__.partition(".")[0] in _COMPUTING and sys.modules.get(value.__name__) is value
+        return (
+            value.__name__.partition(".")[0] in names.COMPUTING_LIBRARIES and sys.modules.get(value.__name__) is value
+        )
     if type(value) is not FunctionType or value.__globals__ is not namespace or value.__closure__ or vars(value):
         return False
     if (read := _globals_read(value.__code__)) is None:

@@ -72,6 +72,7 @@ class Judge(Worker[ToJudge]):
         for name in _HISTORY:
             self.namespace.pop(name, None)
         symbolic.refuse_code_in_formulas()
+        os.environ["OOBTOOLS_JUDGE"] = "1"
         self.snapshots: dict[int, _Moment] = {}
         self.resumed: _Moment | None = None
         self.from_hidden: dict[str, tuple[object, object]] = {}  # what hidden tests bound, and in place of what

@@ -50,6 +50,13 @@ class Preload(Message, frozen=True):
     landlock_abi: int
 
 
+class Prepare(Message, frozen=True):
+    """For the judges' server only: see `Library.preparer`."""
+
+    module: str
+    test: str
+
+
 class ForkJudgesServer(Message, frozen=True):
     pass
 
@@ -58,7 +65,7 @@ class ForkWorker(Message, frozen=True):
     """It comes with the worker's link to the grader, its pipe for signals and, if there is a judge, their link."""
 
 
-ServerOrder = Preload | ForkJudgesServer | ForkWorker
+ServerOrder = Preload | Prepare | ForkJudgesServer | ForkWorker
 
 
 # From the grader to either process
@@ -124,6 +131,12 @@ class RunTest(Message, frozen=True):
     whole_source: str = ""  # given with the hidden part, to stand in the history for both
 
 
+class Fingerprint(Message, frozen=True):
+    """Report a digest of all that a figure drawn from these variables depends on, if that can be known."""
+
+    names: frozenset[str]
+
+
 class Carry(Message, frozen=True):
     """Take up what an earlier hidden test left for the later ones."""
 
@@ -187,7 +200,19 @@ class Forget(Message, frozen=True):
     names: frozenset[str]
 
 
-Task = ReadStudentId | Observe | Snapshot | RunCell | RunTest | Carry | Watch | ReportChanges | GivenCell | JudgeTest
+Task = (
+    ReadStudentId
+    | Observe
+    | Snapshot
+    | RunCell
+    | RunTest
+    | Fingerprint
+    | Carry
+    | Watch
+    | ReportChanges
+    | GivenCell
+    | JudgeTest
+)
 Instruction = Resume | Leave | SetRandom | Forget
 Order = Setup | Task | Instruction
 
@@ -238,6 +263,7 @@ class Report(Message, frozen=True, omit_defaults=True):
     drew: frozenset[str] = frozenset()
     seeded: frozenset[str] = frozenset()
     random: RandomStates = {}
+    fingerprint: str = ""
     has_threads: bool = False  # on `Snapshot`
     # On `ReportChanges`
     changed: frozenset[str] = frozenset()  # those that could not be carried

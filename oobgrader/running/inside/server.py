@@ -1,6 +1,6 @@
 """Start a student's process or a judge: as a fork of a warm server, or, unconfined, from cold.
 
-A server never sees a notebook, so a fork of it holds nothing of the master's or of another student's.
+The students' server never sees a notebook, so a fork of it holds nothing of the master's or of another student's.
 """
 
 import asyncio
@@ -100,6 +100,9 @@ def _serve(shell: Shell, control: socket.socket, families: set[int]) -> None:
             rights = confine.rights(private, map(Path, order.readable_paths), modules, order.landlock_abi)
             gc.freeze()  # or each fork's collector would touch, and so copy, every page
             gc.set_threshold(20_000)
+        elif isinstance(order, messages.Prepare):
+            with suppress(Exception):  # the test that needs it will say what is wrong
+                import_module(order.module).prepare(order.test)
         elif (child := os.fork()) == 0:
             control.close()
             families.clear()

@@ -3,11 +3,12 @@
 import bdb
 import re
 import traceback
+from contextlib import suppress
 
 from IPython.core.error import StdinNotImplementedError, UsageError
 from msgspec.structs import replace
 
-from oobgrader.running.inside import changes, messages, randomness
+from oobgrader.running.inside import changes, figures, messages, randomness
 from oobgrader.running.inside.channel import Channel
 from oobgrader.running.inside.messages import Order, Report, ToStudent
 from oobgrader.running.inside.serving import Server
@@ -46,6 +47,10 @@ class Student(Worker[ToStudent]):
             case messages.ReadStudentId(variable):
                 value = self.namespace.get(variable)
                 return Report(student_id=as_student_id(value) if is_fit_for_an_id(value) else "")
+            case messages.Fingerprint(names):
+                with suppress(Exception):
+                    return Report(fingerprint=figures.fingerprint(names, self.namespace))
+                return Report()
             case messages.Snapshot(cell):
                 return None if self.forks.take(cell) else Report(has_threads=self.forks.would_lose_threads())
             case messages.Resume(cell):
