@@ -14,7 +14,7 @@ _DEFINITION = re.compile(r"^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))", re.
 _SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 # Apart from random numbers, these give the same result for the same arguments, and keep nothing of a notebook's.
 COMPUTING_LIBRARIES = {"collections", "fractions", "functools", "itertools", "math", "numpy", "operator", "pandas"}
-COMPUTING_LIBRARIES |= {"random", "re", "scipy", "statistics", "string", "sympy"}
+COMPUTING_LIBRARIES |= {"random", "re", "scipy", "sklearn", "statistics", "string", "sympy"}
 DRAWING_LIBRARIES = COMPUTING_LIBRARIES | {"matplotlib", "seaborn"}
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)

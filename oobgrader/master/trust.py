@@ -31,8 +31,8 @@ def reads(master: Master, cell: MasterCell, source: str) -> frozenset[str]:
     found, reached = set(flow.of(source).reads | flow.of(source).in_functions), 0
     while reached < len(found):
         reached = len(found)
-        for each in (flow.of(each.model) for each in above):
-            found |= each.in_functions if each.may_bind & found else frozenset()
+        for each in above:
+            found |= flow.of(each.model).in_functions if names.defined(each.model) & found else frozenset()
     return frozenset(found)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from oobgrader import flow, limits
+from oobgrader import flow, limits, names
+from oobgrader.master import trust
 from oobgrader.running.attempt import Attempt, Restart
 from oobgrader.running.folder import State
 from oobgrader.running.inside import messages
@@ -31,8 +32,8 @@ class _Carried:
         is_disturbed = bool(report.drew & self.seeded & self.random.keys())
         self.seeded |= report.seeded
         self.random = {name: state for name, state in self.random.items() if name not in report.drew | report.seeded}
-        for _, names in self.variables if not report.raised else ():
-            names -= flow.of(source).binds
+        for _, unreplaced in self.variables if not report.raised else ():
+            unreplaced -= flow.of(source).binds
         return is_disturbed
 
     def pass_hidden_part(self, report: Report) -> None:
@@ -56,10 +57,20 @@ class HiddenTests:
         self.session.watchdog.snapshots += 1
         with self._housekeeping():
             self.files[test] = self.session.save_files()
+            survey = self.session.run("student", messages.Survey())  # which is told nothing of the hidden part
+            needs_a_fork = self._needs_a_fork(test, survey.changeable)
             for role in self.session.processes:
-                if self.session.run(role, messages.Snapshot(self.notebook.number(test))).has_threads:
-                    self.run.with_threads.add(test)
-                    self._note_trace(test)
+                self.session.run(role, messages.Snapshot(self.notebook.number(test), needs_a_fork))
+        if survey.has_threads:
+            self.run.with_threads.add(test)
+            self._note_trace(test)
+
+    def _needs_a_fork(self, test: RebuiltCell, changeable: frozenset[str]) -> bool:
+        """A module of the course's own may look up any of the notebook's variables."""
+        source = self.attempt.source(test, "hidden")
+        read = trust.reads(self.notebook.master, test.master_cell, source) | self._in_hidden_helpers(test)
+        imported = {module.partition(".")[0] for module in names.imported(source)}
+        return bool(changeable & read or imported - names.COMPUTING_LIBRARIES)
 
     def run_on_snapshots(self, for_marks: bool) -> None:
         """The judge goes first, before the student's process has seen the text of any hidden test."""
@@ -103,8 +114,8 @@ class HiddenTests:
         """Returns whether the test reads any variable that was carried."""
         self.session.tell("student", messages.SetRandom(carried.random))
         read, is_carried = flow.of(self.attempt.source(test, "hidden")).reads | self._in_hidden_functions(), False
-        for pickled, names in carried.variables:
-            if wanted := read & names:
+        for pickled, unreplaced in carried.variables:
+            if wanted := read & unreplaced:
                 is_carried = True
                 with self._housekeeping():
                     if self.session.run("student", messages.Carry(pickled, wanted)).raised:
@@ -166,6 +177,12 @@ class HiddenTests:
     def _visible_report(self, cell: RebuiltCell) -> Report:
         role = self.attempt.marker(cell) if cell in self.notebook.tests else "student"
         return self.run.reports.get(Step(cell, "visible", role), Report())
+
+    def _in_hidden_helpers(self, test: RebuiltCell) -> frozenset[str]:
+        """What the functions that earlier hidden parts define may read, if this test calls one."""
+        read = flow.of(self.attempt.source(test, "hidden")).reads
+        parts = [self.attempt.source(each, "hidden") for each in self.cells]
+        return self._in_hidden_functions() if any(names.defined(part) & read for part in parts) else frozenset()
 
     def _in_hidden_functions(self) -> frozenset[str]:
         return frozenset().union(*(flow.of(self.attempt.source(test, "hidden")).in_functions for test in self.cells))

@@ -9,7 +9,8 @@ shell        run a cell a statement at a time, and `capture` what it shows, with
 worker       what both processes do: take orders, and score a test
 student      run the notebook's cells and tests, and keep `snapshots` of the process
 changes      what a hidden test did to the notebook's variables
-serving      the student's side of the judge's requests, in a fork unless a function is `inert`
+serving      the student's side of the judge's requests
+inert        the code and values for which neither of those needs a fork
 judge        run the tests apart from the student's code, fetching its names over a `bridge`
 remote       the judge's handle on an object that stays in the student's process
 lying        catch an object that would agree with anything

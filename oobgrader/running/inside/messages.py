@@ -105,6 +105,11 @@ class Snapshot(Message, frozen=True):
     """Keep things as they stand in this cell, for its hidden part."""
 
     cell: int
+    needs_a_fork: bool = False
+
+
+class Survey(Message, frozen=True):
+    """Report which variables are not inert, and whether any thread is running."""
 
 
 class Resume(Message, frozen=True):
@@ -203,6 +208,7 @@ class Forget(Message, frozen=True):
 Task = (
     ReadStudentId
     | Observe
+    | Survey
     | Snapshot
     | RunCell
     | RunTest
@@ -264,7 +270,9 @@ class Report(Message, frozen=True, omit_defaults=True):
     seeded: frozenset[str] = frozenset()
     random: RandomStates = {}
     fingerprint: str = ""
-    has_threads: bool = False  # on `Snapshot`
+    # On `Survey`
+    changeable: frozenset[str] = frozenset()
+    has_threads: bool = False
     # On `ReportChanges`
     changed: frozenset[str] = frozenset()  # those that could not be carried
     carried: frozenset[str] = frozenset()

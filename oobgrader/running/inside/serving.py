@@ -59,7 +59,10 @@ class Server:
             case Request() if self.is_isolated:
                 self.forks.aside(lambda: self._serve_until_end(message))
                 self._end()
-            case Request():
+            case Request(operation):
+                is_harmless = operation in ("name", "set", "offer") or (operation == "call" and self._is_inert(message))
+                if not is_harmless:
+                    self.forks.keep_moments()
                 self.random.follow(message.random)
                 self._send(self._perform(message))
             case messages.End(states):
@@ -77,7 +80,7 @@ class Server:
             self._send(self._perform(call))
 
     def _serve_until_end(self, message: ToStudent) -> None:
-        self.is_isolated = False
+        self.is_isolated, self.forks.moments = False, {}
         while not isinstance(message, messages.End):
             self.handle(message)
             message = self.judge.receive()

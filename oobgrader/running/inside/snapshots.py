@@ -1,50 +1,83 @@
-"""Forks of the student's process that stand for it as it was. One process at a time listens to the grader."""
+"""Snapshots of the student's process: forks of it, made no sooner than need be.
+
+One of these processes at a time listens to the grader and the judge.
+"""
 
 import os
 import socket
 import stat
+import struct
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NoReturn
 
 from oobgrader.running.inside import randomness
+from oobgrader.running.inside.messages import RandomStates
 
-_GO, _PAUSED, _GONE = b"g", b"p", b"x"
+_CELL, _DONE = struct.Struct("i"), b"."
+
+
+@dataclass(frozen=True)
+class _Moment:
+    variables: dict[str, object]
+    generators: RandomStates
 
 
 class Forks:
     is_ours = False  # the fork under way is a snapshot, and not a worker of the student's
 
-    def __init__(self) -> None:
-        self.waiting: dict[int, socket.socket] = {}  # the snapshots, by cell
+    def __init__(self, namespace: dict[str, object], serve: Callable[[], None]) -> None:
+        """`serve` takes the grader's orders for ever."""
+        self.namespace, self.serve = namespace, serve
+        self.moments: dict[int, _Moment] = {}  # by cell: those that this process itself can go back to
+        self.waiting: dict[int, socket.socket] = {}  # and those that a fork of it can
+        self.resumed: int | None = None
         self.parent: socket.socket | None = None
         self.descriptors: list[int] = []
         self.children: list[int] = []
 
-    def take(self, cell: int) -> bool:
-        """Returns False at once. In the snapshot it returns True, when that is first resumed."""
+    def remember(self, cell: int) -> None:
+        """This alone will do for a test that reads only inert values, for as long as the cells only compute."""
+        self.moments[cell] = _Moment(dict(self.namespace), randomness.states())
+
+    @property
+    def has_moments_to_keep(self) -> bool:
+        return bool(self.moments) and self.resumed is None
+
+    def keep_moments(self) -> None:
+        """Hand them to a fork, so that anything may be changed here."""
+        if not self.has_moments_to_keep:
+            return
         offsets = self._offsets()
         line, is_fork = self._fork()
-        if not is_fork:
-            self.waiting[cell] = line
-            return False
-        self._offsets_at_start = offsets
-        self._wait_for_turn()
-        return True
+        if is_fork:
+            self._offsets_at_start = offsets
+            self._wait_for_turn()
+            self.serve()
+        self.waiting |= dict.fromkeys(self.moments, line)
+        self.moments = {}
 
     def resume(self, cell: int) -> None:
-        """Returns when the snapshot has been left."""
-        self.waiting[cell].sendall(_GO)
-        if self._word_from(self.waiting[cell]) == _GONE:
-            self.waiting.pop(cell).close()
+        """If a fork has that moment, this returns when the fork has been left."""
+        self.resumed = cell
+        if cell in self.moments:
+            self.namespace.clear()
+            self.namespace.update(self.moments[cell].variables)
+            randomness.set_states(self.moments[cell].generators)
+            return
+        self.waiting[cell].sendall(_CELL.pack(cell))
+        self._word_from(self.waiting[cell])
 
     def leave(self, is_needed_again: bool) -> None:
-        assert self.parent
-        if not is_needed_again:
+        if not is_needed_again and self.resumed:
+            del self.moments[self.resumed]
+        if self.parent and not self.moments:
             self._end()
-        self.parent.sendall(_PAUSED)
-        self._wait_for_turn()
+        if self.parent:
+            self.parent.sendall(_DONE)
+            self._wait_for_turn()
 
     def aside(self, job: Callable[[], None]) -> None:
         """Do a job in a fork, so that nothing here is changed by it."""
@@ -93,16 +126,16 @@ class Forks:
 
     def _wait_for_turn(self) -> None:
         assert self.parent
-        self._word_from(self.parent)
+        self.resume(*_CELL.unpack(self._word_from(self.parent)))
         _seek(self._offsets_at_start)
 
     def _word_from(self, line: socket.socket) -> bytes:
         """If the other process has died, so does this one, and the grader sees a crash."""
-        return line.recv(1) or os._exit(0)
+        return line.recv(_CELL.size) or os._exit(0)
 
     def _end(self) -> NoReturn:
         assert self.parent
-        self.parent.sendall(_GONE)
+        self.parent.sendall(_DONE)
         os._exit(0)
 
     def _offsets(self) -> dict[int, int]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from IPython.core.error import StdinNotImplementedError, UsageError
 from msgspec.structs import replace
 
-from oobgrader.running.inside import changes, figures, messages, randomness
+from oobgrader.running.inside import changes, figures, inert, messages, randomness
 from oobgrader.running.inside.channel import Channel
 from oobgrader.running.inside.messages import Order, Report, ToStudent
 from oobgrader.running.inside.serving import Server
@@ -29,7 +29,7 @@ class Student(Worker[ToStudent]):
     ) -> None:
         super().__init__(shell, link, peer, setup)
         shell.authors.students.update(setup.students_modules)
-        self.forks, self.shells_names = Forks(), dict(self.namespace)
+        self.forks, self.shells_names = Forks(self.namespace, self.serve), dict(self.namespace)
         self.server = peer and Server(shell, peer, self.forks, self._note_lack, setup.is_model)
         self.history: list[str] = shell.history_manager.input_hist_parsed  # type: ignore[union-attr]
 
@@ -51,8 +51,18 @@ class Student(Worker[ToStudent]):
                 with suppress(Exception):
                     return Report(fingerprint=figures.fingerprint(names, self.namespace))
                 return Report()
-            case messages.Snapshot(cell):
-                return None if self.forks.take(cell) else Report(has_threads=self.forks.would_lose_threads())
+            case messages.Survey():
+                changeable = {
+                    name for name, it in list(self.namespace.items()) if not inert.is_inert(it, self.namespace)
+                }
+                return Report(
+                    changeable=frozenset(changeable | inert.REACHING_OUT), has_threads=self.forks.would_lose_threads()
+                )
+            case messages.Snapshot(cell, needs_a_fork):
+                self.forks.remember(cell)
+                if needs_a_fork:
+                    self.forks.keep_moments()
+                return Report()
             case messages.Resume(cell):
                 self.forks.resume(cell)
             case messages.Leave(is_needed_again):
@@ -79,6 +89,7 @@ class Student(Worker[ToStudent]):
 
         if cell.is_students:
             self.shell.authors.students.add(file_name(cell.code.cell))
+        self._keep_moments_from(cell.code)
         protected = {name: self.namespace[name] for name in cell.protected_names if name in self.namespace}
         self._add_to_history(cell.code.source)
         execution = self.execute(replace(cell.code, source=_WRAPPER.sub("pass", cell.code.source)), may_go_on)
@@ -87,6 +98,7 @@ class Student(Worker[ToStudent]):
         return self.report(execution)
 
     def _run_test(self, test: messages.RunTest) -> Report:
+        self._keep_moments_from(test.code)
         if test.whole_source:
             self.history[-1] = test.whole_source
         else:
@@ -94,6 +106,10 @@ class Student(Worker[ToStudent]):
         execution, report = self.run_test(test)
         self._keep_value(execution)
         return report
+
+    def _keep_moments_from(self, code: messages.Code) -> None:
+        if self.forks.has_moments_to_keep and not inert.only_computes(code.source, self.namespace):
+            self.forks.keep_moments()
 
     def _keep_value(self, execution: Execution) -> None:
         if execution.value is not None:
