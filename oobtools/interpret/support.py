@@ -12,8 +12,8 @@ from oobtools.interpret.neighbours import Neighbours
 
 # A gap is usual if this share of the real cases have a gap no wider.
 USUAL = 0.95
-# The usual gap is estimated from this many cases at most, which keeps the time linear in n.
-YARDSTICK_CASES = 2000
+# The usual gap is estimated from the gaps of some cases: fewer in a large table, where each takes longer to find.
+MOST_CASES, FEWEST_CASES, MOST_PAIRS = 2000, 400, 2 * 10**7
 # The variance given to a direction in which the data don't vary, so that any step along it is far.
 FLAT = 1e-6
 # A column's rarer levels count as one, so that a column of names doesn't make an n x n table.
@@ -31,11 +31,12 @@ class Support:
         if len(table) < 3:
             raise ValueError(f"X needs at least 3 rows to show where the data are, not {len(table)}")
         self._scales = [_Scale(column, j in coded) for j, (_, column) in enumerate(table.items())]
-        standard = self._standardise(table)
+        standard = np.vstack([scale.standard for scale in self._scales]).T
         variances, axes = np.linalg.eigh(standard.T @ standard / len(table))
         self._whiten = axes / np.sqrt(np.maximum(variances, FLAT))
         self._standard, self._real = standard, Neighbours(standard @ self._whiten)
-        self._usual = self._usual_gap(sample_cases(len(table), YARDSTICK_CASES, rng))
+        n_cases = int(np.clip(MOST_PAIRS // len(table), FEWEST_CASES, MOST_CASES))
+        self._usual = self._usual_gap(sample_cases(len(table), n_cases, rng))
 
     def gaps(self, rows: pd.DataFrame, sources: np.ndarray) -> np.ndarray:
         """The gap of each row, which was made from the real case at that position of `sources`."""
@@ -60,7 +61,7 @@ class Support:
 
     def _usual_gap(self, cases: np.ndarray) -> float:
         # Only the widest gaps need be exact. A first few show how wide those are.
-        enough = float(np.quantile(self.real_gaps(cases[:: len(cases) // 100 + 1]), 0.85))
+        enough = float(np.quantile(self.real_gaps(cases[:: min(20, len(cases) // 40 + 1)]), 0.85))
         gaps = self.real_gaps(cases, enough)
         if np.quantile(gaps, USUAL, method="lower") <= enough:
             gaps = self.real_gaps(cases)
@@ -74,27 +75,34 @@ class _Scale:
     """Turns one column into standardised numbers: a row of them for a measure, or a row for each level."""
 
     def __init__(self, column: pd.Series, is_coded: bool) -> None:
-        self._levels = None
-        if is_coded or measure(column) is None:
-            counts = column.value_counts()
-            self._levels = pd.Index(counts.index[counts > 0], dtype=object)
-        numbers = self._numbers(column)
-        known = numbers if np.isfinite(numbers).all() else numbers[:, np.isfinite(numbers[0])]
+        self._levels, numbers = None, None if is_coded else measure(column)
+        if numbers is None:
+            codes, levels = pd.factorize(column)
+            commonest = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")
+            self._levels = pd.Index(levels[commonest], dtype=object)
+            numbers = self._dummies(np.append(np.argsort(commonest), -1)[codes])
+        numbers = np.ascontiguousarray(np.atleast_2d(numbers))
+        known = numbers if np.isfinite(numbers[:1]).all() else numbers[:, np.isfinite(numbers[0])]
         self.width, known = len(numbers), known if known.shape[1] > 1 else np.zeros((len(numbers), 2))
         spread = known.std(axis=1, ddof=1, keepdims=True)
         self._centre, self._spread = known.mean(axis=1, keepdims=True), np.where(spread > 0, spread, 1)
+        self.standard = self._scaled(numbers)
 
     def standardise(self, values: pd.Series) -> np.ndarray:
-        standard = (self._numbers(values) - self._centre) / self._spread
+        if self._levels is not None:
+            return self._scaled(self._dummies(self._levels.get_indexer(values.astype(object))))
+        numbers = measure(values)  # None, if these few rows hold nothing but gaps.
+        return self._scaled(np.full((1, len(values)), np.nan) if numbers is None else numbers[None])
+
+    def _dummies(self, codes: np.ndarray) -> np.ndarray:
+        assert self._levels is not None
+        return (np.minimum(codes, MOST_LEVELS) == np.arange(min(len(self._levels), MOST_LEVELS + 1))[:, None]) * 1.0
+
+    def _scaled(self, numbers: np.ndarray) -> np.ndarray:
+        standard = numbers - self._centre
+        standard /= self._spread
         standard[~np.isfinite(standard)] = 0
         return standard
-
-    def _numbers(self, values: pd.Series) -> np.ndarray:
-        if self._levels is None:
-            numbers = measure(values)  # None, if these few rows hold nothing but gaps.
-            return np.full((1, len(values)), np.nan) if numbers is None else np.ascontiguousarray(numbers)[None]
-        codes = np.minimum(self._levels.get_indexer(values.astype(object)), MOST_LEVELS)
-        return (codes == np.arange(min(len(self._levels), MOST_LEVELS + 1))[:, None]).astype(float)
 
 
 def extrapolation(
