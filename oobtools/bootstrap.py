@@ -2,9 +2,16 @@
 
 from collections.abc import Iterable
 from numbers import Integral
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Among this many ordinary bootstrap samples, only about one case in a million is never out of bag.
+AMPLE_MODELS = 30
 
 
 def inbag_counts(samples: Iterable[ArrayLike], n: int, start: int = 0) -> np.ndarray:
@@ -74,6 +81,30 @@ def as_numbers(values: ArrayLike, name: str) -> np.ndarray:
         return np.ma.filled(array.astype(float), np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers, in rows of equal length ({error})") from None
+
+
+def shared_index(**arguments: object) -> "pd.Index | None":
+    """The index of the pandas objects among these arguments, which each have a row for each case. It must be the same.
+
+    scikit-learn pairs rows by position, and pandas by label. Where the two differ, either may be what was meant.
+    """
+    labelled = {name: index for name, values in arguments.items() if (index := index_of(values)) is not None}
+    if not labelled:
+        return None
+    (first, shared), *others = labelled.items()
+    for name, index in others:
+        # Another length is another fault, which the argument's own check describes.
+        if len(index) == len(shared) and not index.equals(shared):
+            raise ValueError(
+                f"{name} and {first} have different indexes, so their rows may be in different orders: pass "
+                f"{name}.loc[{first}.index] to pair them by label, or {name}.to_numpy() to pair them by position"
+            )
+    return shared
+
+
+def index_of(values: object) -> "pd.Index | None":
+    """The row labels of a Series or a DataFrame. It needs no pandas."""
+    return getattr(values, "index", None) if hasattr(values, "iloc") else None
 
 
 def is_missing(values: np.ndarray) -> np.ndarray:

@@ -1,12 +1,24 @@
-"""OOB predictions, losses and error. Cases are matched by position; a pandas index is ignored."""
+"""OOB predictions, losses and error."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oobtools.bootstrap import as_inbag, as_numbers, is_missing
-from oobtools.losses import TIE_TOLERANCE, LossLike, as_weights, choose_loss, counted, one_hot, weights_of
+from oobtools.bootstrap import AMPLE_MODELS, as_inbag, as_numbers, is_missing, shared_index
+from oobtools.losses import (
+    TIE_TOLERANCE,
+    LossLike,
+    Threshold,
+    as_weights,
+    choose_loss,
+    clipping_note,
+    counted,
+    one_hot,
+    weights_of,
+    worst_mean,
+)
 from oobtools.results import ClassificationResult, RegressionResult
 
 # For one model: the positions of the cases that it omits, and its predictions for them.
@@ -14,6 +26,8 @@ Eligible = tuple[np.ndarray, np.ndarray]
 
 # Probabilities copied from a printed table, such as 0.33 three times, don't quite sum to 1.
 SUM_TOLERANCE = 0.0101
+# The most of the weight, or of any class's, that unequal draws may keep from ever being out of bag.
+MOST_UNCOVERED = 0.05
 
 
 def oob_regression(
@@ -44,12 +58,15 @@ def oob_regression(
         >>> oob.oob_regression([2, 4, 5], inbag, predictions, sample_weight=[1, 2, 1]).error
         2.5
     """
+    index = shared_index(y=y, inbag=inbag, predictions=predictions, sample_weight=sample_weight)
     y = as_response(y)
     omitted = as_inbag(inbag, len(y)) == 0
     predictions = as_numbers(predictions, "predictions")
     _require_shape(predictions, omitted.shape)
     _refuse_eligible(omitted & ~np.isfinite(predictions), "is missing or infinite")
-    return combine_regression(y, _by_model(omitted, predictions), loss, sample_weight)
+    result = combine_regression(y, _by_model(omitted, predictions), loss, sample_weight)
+    _refuse_unequal_draws(result)
+    return replace(result, index=index)
 
 
 def oob_classification(
@@ -85,6 +102,7 @@ def oob_classification(
         >>> result.predictions.tolist(), result.error
         (['claim', 'claim'], 0.5)
     """
+    index = shared_index(y=y, inbag=inbag, predictions=predictions, sample_weight=sample_weight)
     y = as_labels(y)
     omitted = as_inbag(inbag, len(y)) == 0
     labels: np.ma.MaskedArray = np.ma.asarray(predictions, dtype=object)
@@ -101,7 +119,9 @@ def oob_classification(
             (rows, one_hot(class_positions(votes, classes, "predictions"), len(classes)))
             for rows, votes in _by_model(omitted, labels.data)
         )
-    return combine_classification(y, eligible, classes, tie_order, loss, sample_weight)
+    result = combine_classification(y, eligible, classes, tie_order, loss, sample_weight)
+    _refuse_unequal_draws(result)
+    return replace(result, index=index)
 
 
 def combine_regression(
@@ -133,6 +153,7 @@ def combine_classification(
     tie_order: Iterable[Hashable] | None = None,
     loss: LossLike = None,
     sample_weight: ArrayLike | None = None,
+    threshold: Threshold | None = None,
 ) -> ClassificationResult:
     """Add up the eligible votes or probabilities, a row of K for each case, one model at a time."""
     score, weights = choose_loss(loss, for_classes=True), as_weights(sample_weight, len(y))
@@ -144,17 +165,18 @@ def combine_classification(
         counts[rows] += 1
         totals[rows] += support
         shares = totals[rows] / counts[rows, None]
-        leading = shares[:, order] >= shares.max(axis=1, keepdims=True) - TIE_TOLERANCE
-        winners = order[leading.argmax(axis=1)]
-        predicted[rows], tied[rows] = classes[winners], leading.sum(axis=1) > 1
-        # Only the error rate depends on the tie rule.
-        losses[rows] = winners != truth[rows] if score.name == "error_rate" else score(truth[rows], shares)
+        if threshold is None:
+            leading = shares[:, order] >= shares.max(axis=1, keepdims=True) - TIE_TOLERANCE
+            winners, tied[rows] = order[leading.argmax(axis=1)], leading.sum(axis=1) > 1
+        else:
+            winners = threshold.winners(shares)
+        predicted[rows] = classes[winners]
+        losses[rows] = winners != truth[rows] if score.judges_classes else score(truth[rows], shares)
         curve.append(_mean_loss(losses, counts, weights))
-    score.require_finite(losses[counted(counts > 0, weights)])
-    shares = totals / np.where(counts, counts, np.nan)[:, None]
-    return ClassificationResult(
-        y, counts, predicted, losses, np.array(curve), classes, shares, tied, loss=score.name, weights=weights
-    )
+    scored = score.require_finite(losses[counted(counts > 0, weights)])
+    shares, note = totals / np.where(counts, counts, np.nan)[:, None], clipping_note(score.clipped(scored))
+    columns = y, counts, predicted, losses, np.array(curve), classes, shares, tied
+    return ClassificationResult(*columns, loss=score.name, weights=weights, note=note)
 
 
 def as_response(y: ArrayLike) -> np.ndarray:
@@ -180,6 +202,22 @@ def class_positions(labels: np.ndarray, classes: np.ndarray, name: str) -> np.nd
         return np.array([position[label] for label in labels], dtype=int)
     except KeyError as error:
         raise ValueError(f"{name} holds {error}, which is not among the classes {classes.tolist()}") from None
+
+
+def _refuse_unequal_draws(result: RegressionResult | ClassificationResult) -> None:
+    """With many models, it isn't chance that leaves cases uncovered, so the others can't stand for them."""
+    if len(result.error_curve) < AMPLE_MODELS or not result.n_uncovered:
+        return
+    classes = result.classes if isinstance(result, ClassificationResult) else None
+    positions = None if classes is None else class_positions(result.y, classes, "y")
+    share, k = worst_mean(~result.covered, result.weights, positions)
+    if share > MOST_UNCOVERED:
+        whole = "the cases" if result.weights is None else "the weight"
+        whose = "" if classes is None else f" of class {classes[k]}"
+        raise ValueError(
+            f"all {len(result.error_curve):,} samples hold {share:.0%} of {whole}{whose}, so an OOB error would "
+            "describe only the rest: draw every case with the same chance, or score the model on held-out rows"
+        )
 
 
 def _by_model(omitted: np.ndarray, predictions: np.ndarray) -> Iterator[Eligible]:

@@ -37,6 +37,15 @@ class Loss:
             )
         return losses
 
+    @property
+    def judges_classes(self) -> bool:
+        """Whether it scores the predicted class, and not the probabilities behind it."""
+        return self.name == "error_rate"
+
+    def clipped(self, losses: np.ndarray) -> np.ndarray:
+        """Which of these losses would be infinite, if log loss didn't clip the probability."""
+        return np.isfinite(losses) & (losses >= self.ceiling)
+
     def require_finite(self, losses: np.ndarray) -> np.ndarray:
         """The same losses, once it is known that they have a mean."""
         if np.isfinite(losses).all():
@@ -48,6 +57,17 @@ class Loss:
                 'or use loss="squared_error"'
             )
         raise ValueError(f"{fault}: use a loss that gives a number for every prediction")
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The rule of a classifier that predicts one of two classes whenever its probability is at least `least`."""
+
+    position: int
+    least: float
+
+    def winners(self, shares: np.ndarray) -> np.ndarray:
+        return np.where(shares[:, self.position] >= self.least - TIE_TOLERANCE, self.position, 1 - self.position)
 
 
 def choose_loss(loss: LossLike, for_classes: bool) -> Loss:
@@ -65,6 +85,19 @@ def choose_loss(loss: LossLike, for_classes: bool) -> Loss:
 
 def in_words(name: str) -> str:
     return name.replace("_", " ").replace("brier", "Brier").replace("poisson", "Poisson")
+
+
+def clipping_note(clipped: np.ndarray, detail: str = "") -> str:
+    """A sentence on how many cases log loss clipped. Any columns after the first are for altered features."""
+    columns = clipped.reshape(len(clipped), -1) if clipped.size else np.zeros((0, 1), dtype=bool)
+    count, ever = np.sum(columns[:, 0]), np.sum(columns.any(axis=1))
+    if not ever:
+        return ""
+    besides = f", and {ever - count:,} more with a feature shuffled or dropped" if ever > count else ""
+    return (
+        f"Log loss clipped {count:,} of the cases{besides}{detail}: the true class had a probability of 0, which "
+        f'counts as a loss of {-np.log(LEAST_PROBABILITY):.1f}. Nothing is clipped with loss="brier_score".'
+    )
 
 
 def as_weights(sample_weight: ArrayLike | None, n: int) -> np.ndarray | None:
@@ -93,6 +126,15 @@ def counted(scored: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
 def weight_left_out(scored: np.ndarray, weights: np.ndarray | None) -> float:
     """The share of the total weight that belongs to the cases that weren't scored."""
     return float(np.average(~scored, weights=weights))
+
+
+def worst_mean(values: np.ndarray, weights: np.ndarray | None, positions: np.ndarray | None) -> tuple[float, int]:
+    """The highest weighted mean within a class, and that class's position. With no `positions`, there is one class."""
+    classes = np.zeros(len(values), dtype=int) if positions is None else positions
+    shares = np.ones(len(values)) if weights is None else weights
+    totals = np.bincount(classes, shares)
+    means = np.bincount(classes, shares * values) / np.where(totals > 0, totals, 1)
+    return float(means.max()), int(means.argmax())
 
 
 def error_of_mean(values: np.ndarray, weights: np.ndarray | None = None, groups: np.ndarray | None = None) -> float:

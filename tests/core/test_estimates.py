@@ -96,12 +96,12 @@ def test_rounding_does_not_settle_a_tie_of_probabilities():
     assert (result.predictions.tolist(), result.tied.tolist()) == (["B"], [True])
 
 
-def test_pandas_objects_are_read_by_position():
+def test_pandas_objects_of_any_type_are_read():
     index = [9, 3, 3, 0, 7]
-    predictions = pd.DataFrame(PREDICTIONS, index=list("abcde"), dtype="Float64")
+    predictions = pd.DataFrame(PREDICTIONS, index, dtype="Float64")
     assert oob.oob_regression(pd.Series(Y, index), pd.DataFrame(INBAG, index), predictions).error == 0.8
     labels = pd.Series(["x", "y"], [5, 2], dtype="category")
-    assert oob.oob_classification(labels, [[0], [1]], pd.DataFrame([["y"], [_]])).error == 1
+    assert oob.oob_classification(labels, [[0], [1]], pd.DataFrame([["y"], [_]], [5, 2])).error == 1
 
 
 def test_labels_stay_text_in_the_table():
@@ -161,6 +161,54 @@ def test_votes_equal_r_but_for_its_random_ties(r):
     for b, error in enumerate(expected["error_curve"], 1):
         so_far = oob.oob_classification(r["y"], inbag[:, :b], votes[:, :b])
         assert abs(result.error_curve[b - 1] - error) <= so_far.tied.sum() / so_far.covered.sum() + 1e-9
+
+
+@from_r("classification")
+def test_the_confusion_matrix_equals_that_of_r_once_its_random_ties_are_settled_alike(r):
+    inbag, votes, expected = np.array(r["inbag"]), np.array(r["tree_predictions"], dtype=object), r["expected"]
+    tied = oob.oob_classification(r["y"], inbag, votes).tied
+    # One more model omits just the tied cases, and votes as R decided.
+    inbag, votes = np.column_stack([inbag, ~tied]), np.column_stack([votes, expected["oob_prediction"]])
+    table = oob.oob_classification(r["y"], inbag, votes).confusion_matrix()
+    counts = pd.crosstab(pd.Series(r["y"]), pd.Series(expected["oob_prediction"]))
+    assert_array_equal(table[r["classes"]], counts.reindex(index=r["classes"], columns=r["classes"], fill_value=0))
+    if expected["class_error_curve"]:
+        assert_allclose(table["class error"], expected["class_error_curve"][-1], atol=1e-9)
+
+
+def test_a_confusion_matrix_adds_up_weights_and_has_no_error_for_a_class_that_was_never_out_of_bag():
+    inbag, votes = [[0], [0], [0], [1]], [[True], [False], [True], [_]]
+    table = oob.oob_classification(
+        [True, True, True, False], inbag, votes, sample_weight=[1, 2, 5, 9]
+    ).confusion_matrix()
+    assert table.index.tolist() == [False, True]
+    assert_array_equal(table, [[0, 0, np.nan], [2, 6, 0.25]])
+
+
+def errors_only(errors, weights=None):
+    return oob.oob_regression(errors, np.zeros((len(errors), 1)), np.zeros((len(errors), 1)), sample_weight=weights)
+
+
+@given(st.integers(0, 999), st.integers(19, 60), st.sampled_from([0.5, 0.8, 0.9]))
+def test_an_interval_from_the_others_holds_at_least_its_share_of_the_errors_and_little_more(seed, n, level):
+    errors = np.random.default_rng(seed).exponential(size=n + 1)
+    ends = np.array([errors_only(np.delete(errors, i)).prediction_intervals(0, level) for i in range(n + 1)])
+    for outside in np.mean(errors < ends[:, 0]), np.mean(errors > ends[:, 1]):
+        assert (1 - level) / 2 - 1 / (n + 1) < outside <= (1 - level) / 2 + 1e-12
+
+
+def test_an_interval_is_the_prediction_plus_two_errors():
+    lower, upper = errors_only(np.arange(-4.0, 15)).prediction_intervals([100, 200], 0.8)
+    assert (lower.tolist(), upper.tolist()) == ([97, 197], [113, 213])
+
+
+@pytest.mark.parametrize(
+    ("predictions", "level", "cause"),
+    [([1], 90, "such as 0.9"), ([1], 0.95, "39 cases.*19"), ([[1, 2]], 0.5, "model.predict"), ([_], 0.5, "one number")],
+)
+def test_an_interval_that_cannot_be_found_is_refused(predictions, level, cause):
+    with pytest.raises(ValueError, match=cause):
+        errors_only(np.arange(19.0)).prediction_intervals(predictions, level)
 
 
 @from_r("probability")
