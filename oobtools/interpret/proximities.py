@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.manifold import ClassicalMDS
+from scipy.linalg.blas import dsymv
+from scipy.sparse.linalg import LinearOperator, eigsh
 
-from oobtools.bootstrap import as_inbag, as_numbers, require_count
+from oobtools.bootstrap import AMPLE_MODELS, as_inbag, as_numbers, index_of, require_count, shared_index
 from oobtools.interpret.report import Report
 
 # Pairs of cases handled at a time, which bounds the working memory whatever the leaves' sizes.
 BLOCK_PAIRS = 2**22
 # R's factor, which makes the median absolute deviation of normal data estimate their standard deviation.
 MAD_FACTOR = 1.4826
-MAX_MAP_CASES = 5000
+# A map of up to this many cases finds all the axes, which is then quicker than searching for two.
+FEW_CASES = 200
 
 
 class SharedLeaves:
@@ -28,7 +30,7 @@ class SharedLeaves:
             raise ValueError(
                 f"leaves must have a row for each case and a column for each tree, not shape {leaves.shape}"
             )
-        self.n, self._n_trees = leaves.shape
+        self.n, self.n_trees = leaves.shape
         counted = np.ones(leaves.shape, dtype=bool) if inbag is None else as_inbag(inbag, self.n) == 0
         if counted.shape != leaves.shape:
             raise ValueError(f"inbag has shape {counted.shape}, but leaves has shape {leaves.shape}")
@@ -36,13 +38,14 @@ class SharedLeaves:
             raise ValueError(f"leaves{np.argwhere(missing)[0].tolist()} is missing")
         # A row for each leaf of each tree, with a 1 for each case in it that counts.
         members = []
-        for b in range(self._n_trees):
+        for b in range(self.n_trees):
             cases = np.flatnonzero(counted[:, b])
             codes, names = pd.factorize(leaves[cases, b])
             ones = np.ones(len(cases), dtype=np.int32)
             members.append(sparse.csr_array((ones, (codes, cases)), shape=(len(names), self.n)))
         self._by_leaf = sparse.vstack(members, format="csr")
         self._by_case = self._by_leaf.T.tocsr()
+        self.never_counted = ~counted.any(axis=1)
         self._omitted = None if inbag is None else np.ascontiguousarray(np.packbits(counted, axis=1).T)
 
     def blocks(self, cases: np.ndarray) -> Iterator[tuple[np.ndarray, sparse.csr_array]]:
@@ -59,7 +62,7 @@ class SharedLeaves:
     def _chances(self, first: np.ndarray, second: np.ndarray) -> int | np.ndarray:
         """For each pair, how many trees count both cases."""
         if self._omitted is None:
-            return self._n_trees
+            return self.n_trees
         return sum(np.bitwise_count(bits[first] & bits[second]).astype(np.int32) for bits in self._omitted)
 
 
@@ -82,7 +85,7 @@ def proximity(leaves: ArrayLike, inbag: ArrayLike | None = None, *, max_gb: floa
                [0.5, 1. , 0.5],
                [0. , 0.5, 1. ]])
     """
-    shared = SharedLeaves(leaves, inbag)
+    shared = _read(leaves, inbag)
     if (size := 8 * shared.n**2 / 1e9) > max_gb:
         raise ValueError(
             f"a proximity matrix for {shared.n:,} cases would take {size:,.1f} GB, and the limit is {max_gb:g} GB: "
@@ -116,7 +119,7 @@ def nearest_neighbours(
         0     0     1          1        0.5
     """
     require_count(k, "k")
-    shared = SharedLeaves(leaves, inbag)
+    shared = _read(leaves, inbag)
     wanted = np.arange(shared.n) if cases is None else np.atleast_1d(cases)
     if wanted.ndim != 1 or wanted.dtype.kind not in "iu" or not np.isin(wanted, np.arange(shared.n)).all():
         raise ValueError(f"cases must be a list of row positions, from 0 to {shared.n - 1}")
@@ -153,6 +156,7 @@ def outlier_scores(proximity: ArrayLike, classes: ArrayLike | None = None) -> np
         >>> int(oob.outlier_scores(oob.proximity(leaves)).argmax())
         4
     """
+    shared_index(proximity=proximity, classes=classes)
     matrix = _as_proximity(proximity)
     n = len(matrix)
     labels = np.zeros(n) if classes is None else np.asarray(classes, dtype=object)
@@ -177,14 +181,17 @@ class ProximityMap(Report):
     Attributes:
         coordinates: n x 2 positions.
         share: The share of the total squared distance between cases that the two axes show.
+        index: The labels of the proximity matrix's rows, if it had any.
     """
 
     coordinates: np.ndarray
     share: float
+    index: pd.Index | None = None
 
     def to_frame(self) -> pd.DataFrame:
-        """A table with a row for each case, numbered from 0."""
-        return pd.DataFrame(self.coordinates, columns=["axis 1", "axis 2"]).rename_axis("case")
+        """A table with a row for each case, under its label or else its position."""
+        index = pd.RangeIndex(len(self.coordinates), name="case") if self.index is None else self.index.copy()
+        return pd.DataFrame(self.coordinates, index, ["axis 1", "axis 2"])
 
     def _summary(self) -> str:
         return f"The two axes show {self.share:.0%} of the squared distance between cases."
@@ -198,7 +205,7 @@ def proximity_map(proximity: ArrayLike) -> ProximityMap:
     is then only a guide. R's `MDSplot` takes 1 - proximity as the distance itself, so its map differs.
 
     Args:
-        proximity: An n x n proximity matrix, for 3 to 5,000 cases.
+        proximity: An n x n proximity matrix, for 3 cases or more.
 
     Returns:
         A `ProximityMap`, with each case's two `coordinates`.
@@ -209,14 +216,57 @@ def proximity_map(proximity: ArrayLike) -> ProximityMap:
         ((3, 2), 1.0)
     """
     matrix = _as_proximity(proximity)
-    if not 3 <= len(matrix) <= MAX_MAP_CASES:
-        raise ValueError(f"a map needs 3 to {MAX_MAP_CASES:,} cases, not {len(matrix):,}")
-    squared = 1 - matrix
-    if not squared.any():
+    n = len(matrix)
+    if n < 3:
+        raise ValueError(f"a map needs 3 cases or more, not {n}")
+    probe = np.random.default_rng(0).normal(size=n)
+    if not np.allclose(matrix @ probe, probe @ matrix):
+        raise ValueError("proximity must be symmetric")
+    squared_distance = n**2 - matrix.sum()
+    if not squared_distance:
         raise ValueError("every proximity is 1, so there is nothing to map")
-    with np.errstate(invalid="ignore"):  # If the cases lie on a line, the second axis may round below 0.
-        points = np.nan_to_num(ClassicalMDS(metric="precomputed").fit_transform(np.sqrt(squared)))
-    return ProximityMap(points, float(2 * len(matrix) * np.sum(points**2) / squared.sum()))
+    spreads, axes = _leading_axes(matrix)
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
+    points = axes * np.sqrt(np.maximum(spreads, 0))  # If the cases lie on a line, the second may round below 0.
+    return ProximityMap(points, float(2 * n * np.sum(points**2) / squared_distance), index_of(proximity))
+
+
+def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two largest eigenvalues of half the matrix, with its rows and columns centred, and their vectors."""
+    n = len(matrix)
+    if n <= FEW_CASES:
+        centred = matrix - matrix.mean(axis=0)
+        values, vectors = np.linalg.eigh((centred - centred.mean(axis=1, keepdims=True)) / 2)
+        return values[:-3:-1], vectors[:, :-3:-1]
+    rng, known = np.random.default_rng(0), np.full((1, n), n**-0.5)
+
+    def times(vector: np.ndarray) -> np.ndarray:
+        """The product, with the mean and the axes found so far taken out. The shift keeps it from being 0."""
+        product = dsymv(0.5, matrix.T, vector - known.T @ (known @ vector))
+        return product - known.T @ (known @ product) + vector
+
+    # One at a time, because a search from one start can miss the second of two equal eigenvalues.
+    found = []
+    for _ in range(2):
+        value, vector = eigsh(
+            LinearOperator((n, n), times, dtype=float), 1, which="LA", v0=rng.normal(size=n), tol=1e-9
+        )
+        found.append(value[0] - 1)
+        known = np.vstack([known, vector.T])
+    return np.array(found), known[1:].T
+
+
+def _read(leaves: ArrayLike, inbag: ArrayLike | None) -> SharedLeaves:
+    shared_index(leaves=leaves, inbag=inbag)
+    shared = SharedLeaves(leaves, inbag)
+    # Among fewer trees, chance alone leaves a case in every sample, and it gets 0, as it does in R.
+    if shared.n_trees >= 2 * AMPLE_MODELS and shared.never_counted.any():
+        raise ValueError(
+            f"all {shared.n_trees:,} samples hold {shared.never_counted.sum():,} of the cases, as weights can make "
+            f"them do, so those have no OOB proximity (the first is at position {shared.never_counted.argmax()}): "
+            "leave out inbag, to count every tree"
+        )
+    return shared
 
 
 def _as_proximity(proximity: ArrayLike) -> np.ndarray:

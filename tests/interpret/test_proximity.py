@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.manifold import ClassicalMDS
 from support.reference import FIXTURES
 
 import oobtools as oob
@@ -69,6 +70,20 @@ def test_a_map_of_three_cases_is_exact_and_a_larger_one_reports_what_it_shows():
     assert interpret.proximity_map(oob.proximity([[0], [0], [1], [1]])).share == pytest.approx(1)
 
 
+@pytest.mark.parametrize("out_of_bag", [False, True])
+def test_a_large_map_equals_scikit_learns(out_of_bag):
+    rng = np.random.default_rng(0)
+    leaves = (rng.normal(size=(400, 3)) @ rng.normal(size=(3, 20))).round()
+    matrix = oob.proximity(leaves, oob.draw_inbag(400, 20, rng) if out_of_bag else None)
+    expected = ClassicalMDS(metric="precomputed").fit_transform(np.sqrt(1 - matrix))
+    assert_allclose(interpret.proximity_map(matrix).coordinates, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(("n_clusters", "share"), [(2, 1), (3, 1), (5, 0.5), (300, 2 / 299)])
+def test_a_large_map_finds_both_axes_when_their_spreads_are_equal_or_nothing(n_clusters, share):
+    assert interpret.proximity_map(oob.proximity(np.arange(300)[:, None] % n_clusters)).share == pytest.approx(share)
+
+
 def test_imputation_beats_the_median_and_keeps_what_was_observed():
     rng = np.random.default_rng(0)
     risk = rng.normal(size=300)
@@ -96,6 +111,7 @@ def test_imputation_beats_the_median_and_keeps_what_was_observed():
         (lambda: interpret.nearest_neighbours([[1], [1]], cases=[2]), "from 0 to 1"),
         (lambda: interpret.nearest_neighbours([[1], [1]], k=0), "k must be"),
         (lambda: interpret.proximity_map(np.ones((3, 3))), "nothing to map"),
+        (lambda: interpret.proximity_map(np.tri(3)), "symmetric"),
         (lambda: interpret.impute(RandomForestRegressor(), [[1, np.nan]], [1], rng=0), "no values to fill"),
     ],
 )
