@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from oobtools.bootstrap import as_inbag
+from oobtools.bootstrap import as_inbag, shared_index
 from oobtools.losses import in_words
 from oobtools.results import Result
 
@@ -115,7 +115,7 @@ def error_curve(result: Result, ax: Axes | None = None, **line: object) -> Axes:
     ax = ax or plt.subplots()[1]
     ax.plot(np.arange(1, len(result.error_curve) + 1), result.error_curve, **line)  # type: ignore[arg-type]
     measure = in_words(result.loss if result.loss in ("error_rate", "brier_score") else f"mean {result.loss}")
-    ax.set(xlabel="Number of models", ylabel=f"OOB {measure}")
+    ax.set(xlabel="Number of models", ylabel=f"{'' if result.weights is None else 'Weighted '}OOB {measure}")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return ax
 
@@ -144,8 +144,14 @@ def attribution(result: "Attribution", ax: Axes | None = None) -> Axes:
     Examples:
         >>> ax = plots.attribution(interpret.shapley_values(model, X.iloc[0], X.head(50)))
     """
+    if result.values.ndim != 1:
+        raise ValueError("these are the Shapley values of many cases, and the bars show one: explain that case alone")
     ax = _bars(result.to_frame(), ax)
-    ax.set_xlabel(f"Shapley value (from {result.base:.3g} to {result.prediction:.3g})")
+    ends = f"from {result.base:.3g} to {result.prediction:.3g}"
+    is_plain = result.output == "prediction"
+    ax.set_xlabel(
+        f"Shapley value ({ends})" if is_plain else f"Shapley value\n({result.output}, {ends})", parse_math=False
+    )
     return ax
 
 
@@ -188,7 +194,7 @@ def dependence(
     ax.set_ylabel(output, parse_math=False)
     if isinstance(result, JointDependence):
         few = [axis for axis in (0, 1) if result.categorical[axis] and len(result.grids[axis]) <= 6]
-        if few and not all(result.categorical):
+        if few and not all(result.categorical) and not pd.isna(result.grids[1 - few[0]]).any():
             keys = _curve_for_each_level(ax, result, few[0], solid, centred)
         else:
             keys = _heat_map(ax, result, solid, centred, output)
@@ -217,6 +223,7 @@ def proximity_map(result: "ProximityMap", classes: ArrayLike | None = None, ax: 
         >>> ax = plots.proximity_map(chart, X["area"])
     """
     points = result.coordinates
+    shared_index(map=None if result.index is None else result.to_frame(), classes=classes)
     if classes is not None and np.shape(classes) != (len(points),):
         raise ValueError(f"classes must give a label for each of the {len(points)} cases")
     ax = ax or plt.subplots()[1]
@@ -248,10 +255,20 @@ def _bars(table: pd.DataFrame, ax: Axes | None) -> Axes:
 def _curves(
     ax: Axes, result: "Dependence", curves: np.ndarray, shown: np.ndarray, average: np.ndarray, solid: np.ndarray
 ) -> list[Artist]:
-    grid = _on_axis(result.grid)
+    """A gap has no place on the axis, so its average is a level line."""
+    present = ~pd.isna(result.grid)
+    if not present.any():
+        raise ValueError("the grid holds only a gap, so there is no curve to draw")
+    grid = _on_axis(result.grid[present])
     for i in shown:
-        _curve(ax, grid, curves[i], result.supported[i], color=BLUE, linewidth=1, alpha=0.55)
-    _curve(ax, grid, average, solid, color=ORANGE, linewidth=3)
+        _curve(ax, grid, curves[i, present], result.supported[i, present], color=BLUE, linewidth=1, alpha=0.55)
+    _curve(ax, grid, average[present], solid[present], color=ORANGE, linewidth=3)
+    gaps = [
+        ax.plot(
+            grid[[0, -1]], [level] * 2, color=GREEN, linestyle="--" if is_near else ":", label="average if missing"
+        )[0]
+        for level, is_near in zip(average[~present], solid[~present], strict=True)
+    ]
     ends, observed = (np.asarray(ax.convert_xunits(x), float) for x in (grid[[0, -1]], _on_axis(result.observed)))
     counts, edges = np.histogram(observed, 40, tuple(ends))
     ax.stairs(_strip_below(ax, counts), edges, fill=True, color="#b0b0b0", transform=ax.get_xaxis_transform())
@@ -259,6 +276,7 @@ def _curves(
         Line2D([], [], color=ORANGE, linewidth=3, label="average"),
         *([Line2D([], [], color=BLUE, linewidth=1, label="one case")] if len(shown) else []),
         Line2D([], [], color=GREY, linestyle=":", label=FAR),
+        *gaps,
     ]
 
 

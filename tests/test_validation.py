@@ -121,7 +121,7 @@ def test_folds_refit_a_pipeline_and_oob_cannot():
     assert errors["OOB"] < 0.28 and errors["random folds"] > 0.33
 
 
-def test_the_container_and_its_index_make_no_difference(leak):
+def test_the_container_makes_no_difference_but_to_the_labels(leak):
     X, y, groups = leak
     index = np.arange(400)[::-1] // 2
 
@@ -130,7 +130,8 @@ def test_the_container_and_its_index_make_no_difference(leak):
 
     expected = run(X, y, groups)
     names = pd.Series([f"{g:02}" for g in groups], index).astype(pd.CategoricalDtype(ordered=True))
-    pd.testing.assert_frame_equal(run(pd.DataFrame(X, index, list("abc")), pd.Series(y, index), names), expected)
+    labelled = expected.set_axis(index[expected.index])
+    pd.testing.assert_frame_equal(run(pd.DataFrame(X, index, list("abc")), pd.Series(y, index), names), labelled)
     pd.testing.assert_frame_equal(run(X.tolist(), y.tolist(), groups.tolist()), expected)
     assert run(sparse.coo_matrix(X), y, groups).shape == expected.shape
 

@@ -1,34 +1,23 @@
 """Read a fitted ensemble, inside whatever wraps it: its models, and which cases each of them drew."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cached_property
 
 import numpy as np
-import sklearn
-from numpy.typing import ArrayLike
-from sklearn import ensemble
-from sklearn.tree import BaseDecisionTree
+from scipy.optimize import brentq
 from sklearn.utils import check_array, indexable
 
-from oobtools.forest import models, verify
+from oobtools.estimates import Eligible
+from oobtools.forest import models, private
 from oobtools.forest.group_bagging import GroupBag
-from oobtools.forest.leaks import refuse_leak
-from oobtools.forest.member import Member, for_trees
-from oobtools.forest.pipelines import Parts, take_apart
+from oobtools.forest.member import Member, for_trees, require_columns
+from oobtools.forest.pipelines import Parts, has_own_rule, take_apart
+from oobtools.forest.private import BAGGING, FORESTS
 from oobtools.forest.tables import Rows, TableLike, take_rows
-from oobtools.results import ClassificationResult
+from oobtools.forest.thresholds import threshold_of
+from oobtools.losses import Loss, Threshold, one_hot
 
-BAGGING = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
-FORESTS = (
-    ensemble.RandomForestClassifier,
-    ensemble.RandomForestRegressor,
-    ensemble.ExtraTreesClassifier,
-    ensemble.ExtraTreesRegressor,
-)
-# The data are checked against this many trees, and then against any tree that draws a case not yet checked.
-TREES_VERIFIED = 8
-# A bag of groups is checked by repeating the OOB predictions of this many cases.
-CASES_VERIFIED = 200
+ENSEMBLES = (*FORESTS, *BAGGING, GroupBag)
 
 
 class Ensemble:
@@ -57,101 +46,84 @@ class Ensemble:
     @property
     def reads_table(self) -> bool:
         """Whether each model takes the user's table as it is, and not a matrix of numbers."""
-        return isinstance(self.core, GroupBag) and not isinstance(self.members[0].model, BaseDecisionTree)
+        return isinstance(self.core, GroupBag) and not self.members[0].is_bare_tree
+
+    @property
+    def n_cases(self) -> int:
+        return len(self.core.inbag) if isinstance(self.core, GroupBag) else private.n_cases(self.core)
+
+    @cached_property
+    def threshold(self) -> Threshold | None:
+        """The classifier's own threshold, or None if it predicts the likeliest class."""
+        if isinstance(self.core, GroupBag):
+            return self.core.threshold
+        return threshold_of(self.parts.decider, self.classes)
 
     def prepare(self, X: TableLike) -> Rows:
         """X as the ensemble's models read it, once its columns are known to be the ensemble's."""
         X = self.parts.transform(X)
         if self.reads_table:
             return indexable(X)[0] if hasattr(X, "shape") else np.array(X, dtype=object)
-        first = self.members[0].model
-        reader = first if isinstance(self.core, GroupBag) else self.core
-        names = getattr(reader, "feature_names_in_", None)
-        if names is not None and hasattr(X, "columns") and list(X.columns) != list(names):
-            raise ValueError(f"X has the columns {list(X.columns)}, but the ensemble was fitted to {list(names)}")
-        if isinstance(first, BaseDecisionTree):
-            rows = for_trees(X)
-        else:
-            rows = check_array(X, accept_sparse="csr", dtype=None, order="C", ensure_all_finite=False, input_name="X")
-        if rows.shape[1] != reader.n_features_in_:
-            raise ValueError(f"X has {rows.shape[1]} columns, but the ensemble was fitted to {reader.n_features_in_}")
-        return rows
+        reader = self.members[0].model if isinstance(self.core, GroupBag) else self.core
+        require_columns(X, reader)
+        if self.members[0].is_bare_tree:
+            return for_trees(X, reader)
+        return check_array(X, accept_sparse="csr", dtype=None, order="C", ensure_all_finite=False, input_name="X")
 
     def leaves(self, rows: Rows) -> np.ndarray:
         return np.column_stack([member.leaves(rows) for member in self.members])
 
-    def training_data(self, X: TableLike, y: ArrayLike) -> tuple[Rows, np.ndarray]:
-        """The prepared rows, and y as numbers or as positions among the classes. Both must have been fitted to."""
-        require_bagged(self.core)
-        rows, truth = self.prepare(X), models.as_truth(y, self.classes)
-        for what, size in (("X", rows.shape[0]), ("y", len(truth))):
-            if size != self._n_cases():
-                raise verify.not_the_training_data(what, f"it has {size} rows, not {self._n_cases()}")
-        refuse_leak(self.parts, X, y)
-        if isinstance(self.core, GroupBag):
-            self._verify_group_bag(rows, truth)
-        else:
-            self._verify(rows, self.parts.rescale(truth))
-        return rows, truth
+    def for_loss(self, means: np.ndarray, loss: Loss) -> np.ndarray:
+        """The mean prediction of some models, as the loss should see it: on the scale of y, or past the threshold."""
+        if loss.judges_classes and self.threshold is not None:
+            return one_hot(self.threshold.winners(means), 2)
+        return self.parts.restore(means)
 
     def bags(self) -> Iterator[tuple[Member, np.ndarray]]:
         """Each model with its n counts of draws."""
         if isinstance(self.core, GroupBag):
             return zip(self.members, self.core.inbag.T, strict=True)
-        return ((member, np.bincount(draws, minlength=self._n_cases())) for member, draws in self._draws())
+        n = self.n_cases
+        return zip(self.members, (np.bincount(draws, minlength=n) for draws in private.samples(self.core)), strict=True)
 
     def inbag(self) -> np.ndarray:
         return np.column_stack([inbag for _, inbag in self.bags()])
 
-    def _n_cases(self) -> int:
-        with _private_attributes():
-            return len(self.core.inbag) if isinstance(self.core, GroupBag) else int(self.core._n_samples)
-
-    def _draws(self) -> Iterator[tuple[Member, np.ndarray]]:
-        is_bagging = isinstance(self.core, BAGGING)
-        with _private_attributes():
-            is_whole = not is_bagging or len(self.core._seeds) == len(self.members)
-            # `estimators_samples_` lists what this generator yields, which would hold all n x B draws at once.
-            samples = iter(self.core._get_estimators_indices())
-        if not is_whole:
-            raise ValueError("a warm start has discarded the draws of the earlier models: fit the ensemble in one go")
-        for member in self.members:
-            with _private_attributes():
-                drawn = next(samples)
-                draws = np.asarray(drawn[1] if is_bagging else drawn).astype(int, casting="safe")
-                if draws.ndim != 1:
-                    raise TypeError(f"a model's draws have shape {draws.shape}")
-            yield member, draws
-
-    def _verify(self, rows: Rows, target: np.ndarray) -> None:
-        unchecked = np.ones(len(target), dtype=bool)
-        for b, (member, draws) in enumerate(self._draws()):
-            if not isinstance(member.model, BaseDecisionTree):
-                verify.verify_by_refitting(member, rows, target, draws)
-                return
-            if b < TREES_VERIFIED or unchecked[draws].any():
-                verify.verify_tree(member, rows, target, np.bincount(draws, minlength=len(target)))
-                unchecked[draws] = False
-            elif not unchecked.any():
-                return
-
-    def _verify_group_bag(self, rows: Rows, truth: np.ndarray) -> None:
-        oob = self.core.oob
-        if not np.array_equal(truth, models.as_truth(oob.y, self.classes)):
-            raise verify.not_the_training_data("y", "it differs from the y that the bag recorded")
-        covered = np.flatnonzero(oob.covered)
-        cases = covered[:: max(1, len(covered) // CASES_VERIFIED)]
-        recorded = (oob.shares if isinstance(oob, ClassificationResult) else oob.predictions)[cases]
-        sample, totals = take_rows(rows, cases), np.zeros_like(recorded)
+    def eligible(self, rows: Rows, votes: bool = False) -> Iterator[Eligible]:
+        """For each model, the training cases that it omits, and its predictions or votes for them."""
         for member, inbag in self.bags():
-            omitted = inbag[cases] == 0
-            totals[omitted] += member.predict(sample)[omitted]
-        if not np.allclose(totals.T / oob.counts[cases], recorded.T):
-            raise verify.not_the_training_data("X", "it doesn't give the OOB predictions that the bag recorded")
+            omitted = np.flatnonzero(inbag == 0)
+            yield omitted, (member.vote if votes else member.predict)(take_rows(rows, omitted))
+
+    def oob_means(self, rows: Rows) -> np.ndarray:
+        """The mean of each training case's eligible predictions, or NaN if it has none."""
+        n = rows.shape[0]
+        counts, totals = np.zeros(n), np.zeros(n if self.classes is None else (n, len(self.classes)))
+        for omitted, predictions in self.eligible(rows):
+            counts[omitted] += 1
+            totals[omitted] += predictions
+        return (totals.T / np.where(counts > 0, counts, np.nan)).T
+
+    @cached_property
+    def omission_probabilities(self) -> np.ndarray:
+        """For each case, the chance that one model omits it."""
+        n = self.n_cases
+        if isinstance(self.core, GroupBag):
+            n_groups = len(np.unique(self.core.recipe.groups))
+            return np.full(n, (1 - 1 / n_groups) ** n_groups)
+        weights, size = private.draw_weights(self.core), private.n_draws(self.core)
+        shares = np.full(n, 1 / n) if weights is None else weights / weights.sum()
+        if self.core.bootstrap:
+            return (1 - shares) ** size
+        if size >= np.count_nonzero(shares):
+            return (shares == 0).astype(float)
+        # Drawing without replacement is much like drawing with it, until the sample has enough distinct cases.
+        log_draws = brentq(lambda log_draws: -np.expm1(-shares * np.exp(log_draws)).sum() - size, -1, 700)
+        return np.exp(-shares * np.exp(log_draws))
 
 
 def require_ensemble(core: models.Model) -> None:
-    if not isinstance(core, (*FORESTS, *BAGGING, GroupBag)):
+    if not isinstance(core, ENSEMBLES):
         raise TypeError(
             f"expected a random forest, extra trees, a bagging ensemble or a bag of groups, not {type(core).__name__}: "
             "pass one of those, alone or inside a pipeline or a search, or judge this model on held-out rows"
@@ -159,19 +131,17 @@ def require_ensemble(core: models.Model) -> None:
 
 
 def require_bagged(core: models.Model) -> None:
-    """Refuse the core of a model, fitted or not, if it leaves no case out of bag."""
+    """Refuse the core of a model, fitted or not, if it has no OOB predictions that we can find."""
     require_ensemble(core)
-    if not isinstance(core, GroupBag) and not core.bootstrap:
-        raise ValueError("the ensemble has bootstrap=False: OOB error needs bootstrap=True")
-
-
-@contextmanager
-def _private_attributes() -> Iterator[None]:
-    try:
-        yield
-    except (AttributeError, TypeError, IndexError, StopIteration) as error:
-        raise RuntimeError(
-            f"scikit-learn {sklearn.__version__} doesn't keep this ensemble's draws in the private attributes that "
-            f"oobtools reads ({error}): fit it again if another version saved it, and otherwise upgrade oobtools "
-            'or run pip install "scikit-learn>=1.9,<1.11"'
-        ) from error
+    if has_own_rule(core):
+        raise TypeError(
+            f"{type(core).__name__} predicts in its own way, which OOB predictions can't follow: judge it on "
+            "held-out rows or, for a threshold, put a plain forest inside a FixedThresholdClassifier"
+        )
+    if isinstance(core, GroupBag) or core.bootstrap:
+        return
+    takes_all = core.max_samples is None or (isinstance(core.max_samples, float) and core.max_samples == 1)
+    if takes_all or not isinstance(core, BAGGING):
+        raise ValueError(
+            "the ensemble has bootstrap=False, and gives each model every case: OOB error needs bootstrap=True"
+        )

@@ -1,7 +1,7 @@
 """Bagging that draws whole groups, so that a row is out of bag only when all of its group is."""
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,10 +9,11 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.parallel import Parallel, delayed
 
 from oobtools import estimates
-from oobtools.bootstrap import draw_inbag, draw_seed
+from oobtools.bootstrap import draw_inbag, draw_seed, shared_index
 from oobtools.forest import pipelines
 from oobtools.forest.tables import TableLike, as_codes, take_rows
-from oobtools.losses import LossLike, as_weights, choose_loss, weights_of, winners
+from oobtools.forest.thresholds import threshold_of
+from oobtools.losses import LossLike, Threshold, as_weights, choose_loss, weights_of, winners
 from oobtools.results import ClassificationResult, RegressionResult
 
 
@@ -34,6 +35,7 @@ class GroupBag:
         inbag: n x B counts of draws. The rows of one group are all alike.
         oob: The OOB result, in which no model predicts a group that it has seen.
         classes: The K sorted labels, or None for regression.
+        threshold: The bagged classifier's own threshold, which applies to the mean probability, or None.
     """
 
     models: tuple[BaseEstimator, ...]
@@ -41,11 +43,14 @@ class GroupBag:
     oob: RegressionResult | ClassificationResult
     classes: np.ndarray | None
     recipe: Recipe
+    threshold: Threshold | None = None
 
     def predict(self, X: TableLike) -> np.ndarray:
-        """For each row, the models' mean prediction, or the class with the highest mean probability."""
+        """For each row, the models' mean prediction, or the class that their mean probabilities give."""
         mean = self._mean(X)
-        return mean if self.classes is None else self.classes[winners(mean)]
+        if self.classes is None:
+            return mean
+        return self.classes[winners(mean) if self.threshold is None else self.threshold.winners(mean)]
 
     def predict_proba(self, X: TableLike) -> np.ndarray:
         """For each row, the K mean probabilities, in the order of `classes`."""
@@ -99,7 +104,9 @@ def bag_groups(
         >>> bag.inbag.shape, bag.oob.n_uncovered
         ((300, 30), 0)
     """
+    index = shared_index(X=X, y=y, groups=groups, sample_weight=sample_weight)
     target, classes = pipelines.as_target(X, y, is_classifier(model))
+    threshold = threshold_of(pipelines.take_apart(model).decider, classes)
     choose_loss(loss, classes is not None)  # A misspelt name is refused before the fits.
     weights, generator = as_weights(sample_weight, len(target)), np.random.default_rng(rng)
     recipe = Recipe(pipelines.copy_settings(model), as_codes(groups, "groups", len(target)), deepcopy(generator))
@@ -122,9 +129,9 @@ def bag_groups(
     if classes is None:
         oob = estimates.combine_regression(target, eligible, loss, weights)
     else:
-        labels = target.astype(object)
-        oob = estimates.combine_classification(labels, eligible, classes.astype(object), None, loss, weights)
-    return GroupBag(tuple(twins), inbag, oob, classes, recipe)
+        labels, names = target.astype(object), classes.astype(object)
+        oob = estimates.combine_classification(labels, eligible, names, None, loss, weights, threshold)
+    return GroupBag(tuple(twins), inbag, replace(oob, index=index), classes, recipe, threshold)
 
 
 def _fit_to_draws(

@@ -9,8 +9,9 @@ from sklearn.feature_selection import SelectorMixin, VarianceThreshold
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
+from oobtools.bootstrap import index_of
 from oobtools.forest.pipelines import Parts, resamples, seeded, transformers_in
-from oobtools.forest.tables import TableLike
+from oobtools.forest.tables import TableLike, flat
 
 SEARCHED = "A search chose the settings. If it used these cases, the error is a little optimistic."
 
@@ -58,10 +59,10 @@ def _uses_y(transformer: BaseEstimator) -> bool:
 
 def _changes_with_y(step: BaseEstimator, X: TableLike, y: ArrayLike) -> bool:
     """Anyone else's step is tried: does it give another table once y is shuffled?"""
-    values = np.asarray(y)
+    values = np.asarray(flat(y))
     outputs = set()
     for target in values, np.random.default_rng(0).permutation(values):
         twin = seeded(clone(step), lambda: 0) if hasattr(step, "get_params") else clone(step, safe=False)
-        twin.fit(X, pd.Series(target, y.index, name=y.name) if isinstance(y, pd.Series) else target)
+        twin.fit(X, pd.Series(target, index_of(X), name=y.name) if isinstance(y, pd.Series) else target)
         outputs.add(joblib.hash(twin.transform(X)))
     return len(outputs) > 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -11,9 +12,11 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from oobtools import estimates
-from oobtools.forest import pipelines
+from oobtools.forest import pipelines, private
 from oobtools.forest.group_bagging import GroupBag, bag_groups
-from oobtools.forest.tables import Rows, TableLike, as_table, is_named, measure
+from oobtools.forest.tables import Rows, TableLike, as_table, flat, is_named, measure
+from oobtools.forest.thresholds import Decider, classifier_in
+from oobtools.losses import Loss
 
 Model: TypeAlias = BaseEstimator | GroupBag
 
@@ -26,7 +29,9 @@ class ModelAndTable:
 
     def __init__(self, model: Model, X: TableLike, name: str = "X") -> None:
         self.model, self.parts = model, pipelines.take_apart(_one_model(model))
-        table, names = as_table(X, name), list(getattr(_one_model(model), "feature_names_in_", ()))
+        # A threshold that was put around a fitted model has no names of its own.
+        reader = classifier_in(model) if isinstance(model, Decider) else _one_model(model)
+        table, names = as_table(X, name), list(getattr(reader, "feature_names_in_", ()))
         if len(names) == table.shape[1] and not is_named(table):
             table = table.set_axis(names, axis=1)
         self.table = table[names] if set(names) == set(table.columns) else table
@@ -35,20 +40,30 @@ class ModelAndTable:
     def as_given(self, rows: pd.DataFrame) -> Rows:
         return rows if self._wants_frame else rows.to_numpy()
 
-    def predict(self, rows: pd.DataFrame) -> np.ndarray:
-        """A number for each row or, for a classifier, a row of probabilities for its classes."""
-        return predict(self.model, self.as_given(rows), classes_of(self.model))
+    def predict(self, rows: pd.DataFrame, loss: Loss | None = None) -> np.ndarray:
+        return predict(self.model, self.as_given(rows), classes_of(self.model), loss)
+
+    @cached_property
+    def _encoders(self) -> list[BaseEstimator]:
+        steps = [*self.parts.transformers(), private.encoder_of(self.parts.core)]
+        return [step for step in steps if step is not None and hasattr(step, "categories_")]
+
+    def is_coded(self, j: int) -> bool:
+        """Whether column j holds categories, and doesn't measure something."""
+        return measure(self.table.iloc[:, j]) is None or self.levels(j) is not None
 
     def levels(self, j: int) -> set[str] | None:
         """The `level_names` that column j can take, or None if it measures something.
 
         Numbers are categories too, if one of the model's encoders takes them as such.
         """
-        column = self.table.iloc[:, j]
-        encoders = [step for step in self.parts.transformers() if hasattr(step, "categories_")]
+        column, encoders = self.table.iloc[:, j], self._encoders
         is_measure = measure(column) is not None
         most = max((len(known) for encoder in encoders for known in encoder.categories_), default=0)
-        if is_measure and (not encoders or column.nunique() > 2 * most):
+        # The first rows usually settle it, and a large table is then spared a pass.
+        if is_measure and (
+            not encoders or any(rows.nunique() > 2 * most for rows in (column.iloc[: 9 * most], column))
+        ):
             return None
         seen = level_names(column.unique())
         for encoder in encoders:
@@ -75,20 +90,25 @@ def classes_of(fitted: Model) -> np.ndarray | None:
     """A fitted model's sorted classes, or None for regression."""
     if isinstance(fitted, GroupBag):
         return fitted.classes
-    check_is_fitted(fitted)
+    check_is_fitted(pipelines.take_apart(fitted).core)
     return fitted.classes_ if is_classifier(fitted) else None
 
 
 def as_truth(y: ArrayLike, classes: np.ndarray | None, n: int | None = None) -> np.ndarray:
     """y as a loss takes it: numbers, or positions among the classes. If n is given, there must be that many."""
-    values = estimates.as_response(y) if classes is None else estimates.as_labels(y)
+    values = estimates.as_response(flat(y)) if classes is None else estimates.as_labels(flat(y))
     if n not in (None, len(values)):
         raise ValueError(f"there are {n} rows of features, but {len(values)} values of y")
     return values if classes is None else estimates.class_positions(values, classes, "y")
 
 
-def predict(fitted: Model, X: TableLike, classes: np.ndarray | None) -> np.ndarray:
-    """A number for each row or, for a classifier, a row of probabilities for the sorted `classes`."""
+def predict(fitted: Model, X: TableLike, classes: np.ndarray | None, loss: Loss | None = None) -> np.ndarray:
+    """A number for each row or, for a classifier, a row of probabilities for the sorted `classes`.
+
+    For a loss that judges classes, the class that the model itself predicts gets all the probability.
+    """
+    if classes is not None and loss is not None and loss.judges_classes:
+        return pipelines.decide(fitted, X, classes)
     if isinstance(fitted, GroupBag) and fitted.classes is not None and classes is not None:
         return pipelines.for_all_classes(fitted.predict_proba(X), fitted.classes, classes)
     return pipelines.predict(fitted, X, classes)
@@ -109,7 +129,9 @@ def chosen_output(fitted: Model, label: object) -> tuple[int | None, str]:
     return k, f"probability of class {classes[k]}"
 
 
-def require_probabilities(model: Model) -> None:
+def require_probabilities(model: Model, loss: Loss | None = None) -> None:
+    if loss is not None and loss.judges_classes:
+        return
     if for_classes(model) and not hasattr(model, "predict_proba"):
         raise TypeError(f"{type(model).__name__} gives no probabilities: use a model with predict_proba")
 

@@ -1,6 +1,6 @@
 """OOB results, draws and leaves of a fitted ensemble."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +11,10 @@ from oobtools.forest.ensembles import Ensemble
 from oobtools.forest.leaks import SEARCHED
 from oobtools.forest.member import Member
 from oobtools.forest.models import Model
-from oobtools.forest.tables import Rows, TableLike, take_rows
-from oobtools.losses import LossLike
-from oobtools.results import ClassificationResult, RegressionResult
+from oobtools.forest.tables import Rows, TableLike
+from oobtools.forest.training import Training, checked_data
+from oobtools.losses import Loss, LossLike
+from oobtools.results import ClassificationResult, RegressionResult, sentences
 
 
 def from_forest(
@@ -29,20 +30,24 @@ def from_forest(
     """OOB results for a fitted ensemble, with the cases that were never out of bag left out of the error.
 
     The ensemble needn't have been fitted with `oob_score=True`. A pipeline with a step that learnt from y, such
-    as a target encoder or a feature selector, is refused, because that step has seen the OOB cases.
+    as a target encoder or a feature selector, is refused, because that step has seen the OOB cases. So is a fit
+    whose weights leave a class, or much of the weight, hardly ever out of bag.
 
     Args:
-        fitted: A random forest, extra trees or bagging ensemble, fitted with `bootstrap=True`; a pipeline, a
-            search or a `TransformedTargetRegressor` around one; or the result of `bag_groups`.
+        fitted: A random forest, extra trees or bagging ensemble, whose samples omit some cases; a pipeline, a
+            search, a `TransformedTargetRegressor` or a classifier with a threshold around one; or the result of
+            `bag_groups`.
         X: The n rows that it was fitted to, in the same order.
         y: Their n responses or classes.
         loss: `"squared_error"` (the default), `"absolute_error"`, `"poisson_deviance"` or `"gamma_deviance"`.
             For classes, `"error_rate"` (the default), `"brier_score"` or `"log_loss"`. Each is scaled as in
             scikit-learn. Or a function of `(y, predictions)` that gives each case's loss. For classes, it gets
             each case's position among the sorted classes, and a row of probabilities for each case.
-        sample_weight: n weights, such as exposures, for the mean of the losses. Without them every covered case
-            counts equally, whatever weights the fit used.
-        votes: Let each model cast one vote, as R does, instead of averaging probabilities.
+        sample_weight: n weights, such as exposures, for the mean of the losses. The default is the
+            `sample_weight` of the fit, if it had one. Class weights are never used for scoring. To count every
+            case equally, pass ones.
+        votes: Let each model cast one vote, as R does, instead of averaging probabilities. A classifier's own
+            threshold then applies to the share of the votes.
         tie_order: All the classes, with the one that wins a tie first. The default is sorted order.
 
     Returns:
@@ -55,17 +60,24 @@ def from_forest(
         ((300,), 0, True)
     """
     ensemble = Ensemble.of(fitted)
-    rows, truth = ensemble.training_data(X, y)
+    training = Training.read(ensemble, X, y, sample_weight)
     if ensemble.classes is None and (votes or tie_order is not None):
         raise ValueError("votes and tie_order are for classifiers, and this is a regression ensemble")
-    models = _eligible(ensemble, rows, votes)
+    if tie_order is not None and ensemble.threshold is not None:
+        raise ValueError("the classifier has a threshold, which leaves no ties: leave out tie_order")
+    coverage = training.coverage()
+    coverage.require()
+    models, truth, weights = ensemble.eligible(training.rows, votes), training.truth, training.weights
     result: RegressionResult | ClassificationResult
     if ensemble.classes is None:
-        result = estimates.combine_regression(truth, models, loss, sample_weight, ensemble.parts.restore)
+        result = estimates.combine_regression(truth, models, loss, weights, ensemble.parts.restore)
     else:
-        classes = ensemble.classes.astype(object)
-        result = estimates.combine_classification(classes[truth], models, classes, tie_order, loss, sample_weight)
-    return replace(result, note=SEARCHED) if ensemble.parts.searched else result
+        classes, threshold = ensemble.classes.astype(object), ensemble.threshold
+        result = estimates.combine_classification(classes[truth], models, classes, tie_order, loss, weights, threshold)
+    curve = result.error_curve.copy()
+    curve[: coverage.models_needed - 1] = np.nan
+    note = sentences(result.note, coverage.note(), SEARCHED if ensemble.parts.searched else "")
+    return replace(result, error_curve=curve, index=training.index, note=note)
 
 
 def inbag_matrix(fitted: Model, X: TableLike, y: ArrayLike) -> np.ndarray:
@@ -81,7 +93,7 @@ def inbag_matrix(fitted: Model, X: TableLike, y: ArrayLike) -> np.ndarray:
         ((300, 40), 300)
     """
     ensemble = Ensemble.of(fitted)
-    ensemble.training_data(X, y)
+    checked_data(ensemble, X, y)
     return ensemble.inbag()
 
 
@@ -110,19 +122,9 @@ def as_rows(fitted: Model, X: TableLike) -> Rows:
     return Ensemble.of(fitted).prepare(X)
 
 
-def oob_predictions(ensemble: Ensemble, rows: Rows) -> np.ndarray:
-    """Each training case's OOB prediction or probabilities, or NaN if it was never out of bag."""
-    n = rows.shape[0]
-    counts, totals = np.zeros(n), np.zeros(n if ensemble.classes is None else (n, len(ensemble.classes)))
-    for omitted, predictions in _eligible(ensemble, rows, votes=False):
-        counts[omitted] += 1
-        totals[omitted] += predictions
-    covered, means = counts > 0, np.full_like(totals, np.nan)
-    means[covered] = ensemble.parts.restore((totals[covered].T / counts[covered]).T)
+def oob_predictions(ensemble: Ensemble, X: TableLike, loss: Loss) -> np.ndarray:
+    """The OOB predictions of an ensemble that was just fitted to X, as the loss takes them. NaN if a case has none."""
+    means = ensemble.oob_means(ensemble.prepare(X))
+    covered = ~np.isnan(means.reshape(len(means), -1)[:, 0])
+    means[covered] = ensemble.for_loss(means[covered], loss)
     return means
-
-
-def _eligible(ensemble: Ensemble, rows: Rows, votes: bool) -> Iterator[estimates.Eligible]:
-    for member, inbag in ensemble.bags():
-        omitted = np.flatnonzero(inbag == 0)
-        yield omitted, (member.vote if votes else member.predict)(take_rows(rows, omitted))

@@ -9,13 +9,14 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.model_selection import KFold, StratifiedKFold, TunedThresholdClassifierCV
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import has_fit_parameter
 
 from oobtools import estimates
-from oobtools.forest.tables import Rows, TableLike
+from oobtools.forest import thresholds
+from oobtools.forest.tables import Rows, TableLike, flat
 from oobtools.losses import one_hot
 
 Step = tuple[str, BaseEstimator]
@@ -30,7 +31,8 @@ class Parts:
         steps: The named steps that X passes through, in order.
         scales: The fitted transformers that y passes through, in order.
         prefix: What the model's `fit` needs before the name of an argument, to hand it to the core.
-        searched: Whether a search chooses the settings.
+        searched: Whether a search chooses the settings, or the threshold.
+        decider: The outermost wrapper that turns probabilities into classes by a threshold, if there is one.
     """
 
     core: BaseEstimator
@@ -38,6 +40,7 @@ class Parts:
     scales: tuple[BaseEstimator, ...] = ()
     prefix: str = ""
     searched: bool = False
+    decider: thresholds.Decider | None = None
 
     def transform(self, X: TableLike) -> Rows:
         """X as the core sees it."""
@@ -81,6 +84,9 @@ def take_apart(model: BaseEstimator) -> Parts:
         return take_apart(model.estimator)
     if _is_search(model):
         return replace(take_apart(_best_model(model)), searched=True)
+    if isinstance(model, thresholds.Decider):
+        inner = take_apart(thresholds.classifier_in(model))
+        return replace(inner, decider=model, searched=inner.searched or isinstance(model, TunedThresholdClassifierCV))
     return Parts(model)
 
 
@@ -105,11 +111,13 @@ def resamples(step: BaseEstimator) -> bool:
 
 
 def copy_settings(model: BaseEstimator, last_step: BaseEstimator | None = None) -> BaseEstimator:
-    """An unfitted copy, in which a fitted search gives way to its best model. `last_step` goes before the core."""
+    """An unfitted copy, in which a fitted search or tuning gives way to its choice. `last_step` precedes the core."""
     if isinstance(model, FrozenEstimator):
         return copy_settings(model.estimator, last_step)
     if _is_search(model):
         return copy_settings(_best_model(model), last_step) if hasattr(model, "cv_results_") else clone(model)
+    if isinstance(model, thresholds.Decider):
+        return thresholds.around(copy_settings(thresholds.classifier_in(model), last_step), model)
     twin = clone(model)
     if isinstance(model, Pipeline):
         twin.steps = [*twin.steps[:-1], (model.steps[-1][0], copy_settings(model[-1], last_step))]
@@ -146,6 +154,8 @@ def fit(model: BaseEstimator, X: TableLike, y: ArrayLike, weights: np.ndarray | 
             f"this {type(parts.core).__name__} can't be fitted with weights: leave out sample_weight, "
             "or use a model that takes it"
         )
+    if parts.decider is not None and not isinstance(parts.decider, thresholds.Thresholded):
+        raise ValueError("a threshold can't be tuned with weights here: fit the model first, and pass it fitted")
     with config_context(enable_metadata_routing=False):
         return model.fit(X, y, **{f"{parts.prefix}sample_weight": weights})
 
@@ -155,8 +165,13 @@ def predict(fitted: BaseEstimator, X: TableLike, classes: np.ndarray | None) -> 
     if classes is None:
         return one_each(fitted.predict(X), np.shape(X)[0])
     if not hasattr(fitted, "predict_proba"):
-        return one_hot(np.searchsorted(classes, fitted.predict(X)), len(classes))
+        return decide(fitted, X, classes)
     return for_all_classes(fitted.predict_proba(X), fitted.classes_, classes)
+
+
+def decide(fitted: BaseEstimator, X: TableLike, classes: np.ndarray) -> np.ndarray:
+    """For each row, 1 for the class that the model itself predicts, whatever its rule, and 0 for the others."""
+    return one_hot(np.searchsorted(classes, np.ravel(fitted.predict(X))), len(classes))
 
 
 def for_all_classes(probabilities: np.ndarray, own: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -179,11 +194,17 @@ def one_each(predictions: ArrayLike, n: int) -> np.ndarray:
 
 def as_target(X: TableLike, y: ArrayLike, for_classes: bool) -> tuple[np.ndarray, np.ndarray | None]:
     """y as an array to which a model of X can be fitted, and its sorted classes (None for regression)."""
-    target = np.array(estimates.as_labels(y).tolist()) if for_classes else estimates.as_response(y)
+    target = np.array(estimates.as_labels(flat(y)).tolist()) if for_classes else estimates.as_response(flat(y))
     shape = np.shape(X)
     if len(shape) != 2 or shape[0] != len(target):
         raise ValueError(f"X must be a table with a row for each of the {len(target)} cases, not of shape {shape}")
     return target, np.unique(target) if for_classes else None
+
+
+def has_own_rule(core: BaseEstimator) -> bool:
+    """Whether a subclass has replaced the way in which scikit-learn gets a prediction from the trees."""
+    methods = [getattr(type(core), name) for name in ("predict", "predict_proba") if hasattr(core, name)]
+    return not all(method.__module__.startswith(("sklearn.", "oobtools.")) for method in methods)
 
 
 def _is_transformer(step: BaseEstimator | str | None) -> bool:

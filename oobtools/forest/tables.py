@@ -15,6 +15,9 @@ TableLike: TypeAlias = pd.DataFrame | ArrayLike | sparse.sparray | sparse.spmatr
 # A table in the form that an ensemble's models read.
 Rows: TypeAlias = pd.DataFrame | np.ndarray | sparse.sparray | sparse.spmatrix
 
+# Made-up rows go to a model about this many cells at a time.
+BATCH_CELLS = 2**21
+
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 _DATES = ("date", "datetime", "datetime64")
 
@@ -38,6 +41,11 @@ def is_named(table: pd.DataFrame) -> bool:
     return not table.columns.equals(pd.RangeIndex(table.shape[1]))
 
 
+def flat(y: ArrayLike) -> ArrayLike:
+    """y without its second axis, if it is a table of one column, which scikit-learn also takes."""
+    return np.asarray(y)[:, 0] if getattr(y, "shape", ())[1:] == (1,) else y
+
+
 def take_rows(X: TableLike, cases: np.ndarray) -> Rows:
     """The rows at these positions, in the form that X has."""
     return X.take(cases, axis=0) if type(X) is np.ndarray else _safe_indexing(indexable(X)[0], cases)
@@ -49,6 +57,15 @@ def replaced(table: pd.DataFrame, columns: Mapping[int, pd.Series]) -> pd.DataFr
     for j, values in columns.items():
         altered.isetitem(j, values.set_axis(table.index))
     return altered
+
+
+def blended(table: pd.DataFrame, first: np.ndarray, second: np.ndarray, choices: np.ndarray) -> pd.DataFrame:
+    """For each row of `choices`, a row for each pair of positions: the first's values where it is true."""
+    columns = [
+        column.take(np.where(from_first[:, None], first, second).ravel()).reset_index(drop=True)
+        for (_, column), from_first in zip(table.items(), choices.T, strict=True)
+    ]
+    return pd.concat(columns, axis=1).set_axis(table.columns, axis=1)
 
 
 def typed_like(column: pd.Series, values: Iterable[object]) -> pd.Series:

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from oobtools.bootstrap import require_count
+from oobtools.bootstrap import require_count, shared_index
 from oobtools.forest import models
-from oobtools.forest.tables import TableLike, replaced
-from oobtools.interpret.features import BATCH_CELLS, column_position, group_name, sample_cases
+from oobtools.forest.tables import BATCH_CELLS, TableLike, replaced
+from oobtools.forest.weights import weights_for
+from oobtools.interpret.features import column_position, group_name, sample_cases
 from oobtools.interpret.grids import make_grid
 from oobtools.interpret.report import Report, standard_error
 from oobtools.interpret.support import Support
-from oobtools.losses import as_weights, counted, weights_of
+from oobtools.losses import counted, weights_of
 
 
 class Curves(Report):
@@ -58,7 +59,7 @@ class Dependence(Curves):
     Attributes:
         feature: The feature's name.
         output: What the curves show: the prediction, or the probability of one class.
-        grid: The G values: numbers or dates, rising, or the levels of a category.
+        grid: The G values: numbers or dates, rising and with any gap last, or the levels of a category.
         cases: The positions in X of the m cases.
         curves: m x G predictions. Each row is an ICE curve.
         supported: m x G. False where the made-up row is far from the data, as `extrapolation` defines
@@ -137,9 +138,10 @@ def dependence(
         X: n x p real rows, usually the training rows.
         feature: The column to vary, or a pair of columns for two-way dependence.
         grid: The values to give it. For a pair of columns, a pair of lists, either of which may be None.
-            For a category with gaps, a list may hold None.
+            For a feature with gaps, a list may hold None, which gives the prediction for a gap.
         label: The class whose probability to follow. With two classes, the default is the second.
-        sample_weight: n weights for the average and the support.
+        sample_weight: n weights for the average and the support. For a forest that was fitted with weights, the
+            default is those, so any rows but its training rows need their own.
         n_cases: The most curves to compute. If X has more rows, a random sample is used.
         rng: A NumPy generator, or a seed for one.
 
@@ -155,11 +157,12 @@ def dependence(
         ((2, 3), (2, 3))
     """
     require_count(n_cases, "n_cases")
+    shared_index(X=X, sample_weight=sample_weight)
     k, output = models.chosen_output(fitted, label)
     source, generator = models.ModelAndTable(fitted, X), np.random.default_rng(rng)
     table, wanted = source.table, _wanted_grids(source.table, feature, grid)
     grids = {j: make_grid(source, j, values) for j, values in wanted.items()}
-    weights = as_weights(sample_weight, len(table))
+    weights = weights_for(fitted, source.as_given(table), None, sample_weight)
     eligible = counted(np.ones(len(table), dtype=bool), weights)
     cases = eligible[sample_cases(len(eligible), n_cases, generator)]
 
@@ -167,7 +170,7 @@ def dependence(
     points = dict(zip(grids, np.indices(shape).reshape(len(shape), -1), strict=True))
     settings = {j: grids[j].values.take(points[j]) for j in grids}
     in_range = np.all([grids[j].in_range[points[j]] for j in grids], axis=0)
-    coded = [j for j in range(table.shape[1]) if source.levels(j) is not None]
+    coded = [j for j in range(table.shape[1]) if source.is_coded(j)]
     supported = (Support(table, generator, coded).near(cases, settings) & in_range).reshape(-1, *shape)
     curves = _predictions(source, cases, settings, k).reshape(-1, *shape)
 

@@ -14,15 +14,19 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
-from oobtools.bootstrap import draw_seed
+from oobtools.bootstrap import draw_seed, shared_index
 from oobtools.forest import models, pipelines
+from oobtools.forest.coverage import Coverage
 from oobtools.forest.ensembles import Ensemble, require_bagged
+from oobtools.forest.leaks import refuse_leak
 from oobtools.forest.oob import oob_predictions
 from oobtools.forest.tables import Rows, TableLike, as_table, replaced
+from oobtools.forest.weights import weights_for
 from oobtools.interpret.features import Features, feature_groups
 from oobtools.interpret.importance import Importance, blind_spot, by_groups, never_out_of_bag
-from oobtools.interpret.report import sentences, standard_error
-from oobtools.losses import LossLike, as_weights, choose_loss, counted, weights_of
+from oobtools.interpret.report import standard_error
+from oobtools.losses import LossLike, as_weights, choose_loss, clipping_note, counted, weights_of
+from oobtools.results import sentences
 
 # Takes a table, and gives it without some of its information.
 Removal = Callable[[pd.DataFrame], pd.DataFrame]
@@ -54,9 +58,10 @@ def drop_column_importance(
         y: Their n responses or classes.
         features: As in `oob_permutation_importance`.
         loss: As in `from_forest`.
-        sample_weight: n weights, for every fit and for the mean of the OOB losses.
-        test: `(X_test, y_test)`, or `(X_test, y_test, weights_test)`, on which to score each fit. The default
-            is to score a bagged ensemble's OOB predictions, over the cases that every fit covers.
+        sample_weight: n weights, for every fit and for the mean of the OOB losses. The default is the weights
+            of the model's own fit, if it had any.
+        test: `(X_test, y_test)`, or for a weighted fit `(X_test, y_test, weights_test)`, on which to score each
+            fit. The default is to score a bagged ensemble's OOB predictions, over the cases that every fit covers.
         n_jobs: How many fits to run at once. -1 uses every core. The result doesn't depend on it.
         rng: A NumPy generator, or a seed for one. It replaces the model's `random_state`.
 
@@ -68,44 +73,62 @@ def drop_column_importance(
         >>> found.values.idxmax()
         'area'
     """
+    shared_index(X=X, y=y, sample_weight=sample_weight)
     source, score = models.ModelAndTable(model, X), choose_loss(loss, models.for_classes(model))
     table, seed = source.table, draw_seed(rng)
-    groups, fit_weights = feature_groups(table, features), as_weights(sample_weight, len(table))
+    groups, fit_weights = feature_groups(table, features), weights_for(model, source.as_given(table), y, sample_weight)
     for name, group in groups.items():
         if len(group) == table.shape[1]:
             raise ValueError(f"dropping {name!r} would leave no column to fit the model to")
-    classes = pipelines.as_target(table, y, models.for_classes(model))[1]
+    y, classes = pipelines.as_target(table, y, models.for_classes(model))
     if test is None:
         _require_oob(model)
         unseen, truth, weights = None, models.as_truth(y, classes), fit_weights
     else:
-        models.require_probabilities(model)
+        models.require_probabilities(model, score)
+        test_weights = test[2] if len(test) == 3 else None
+        shared_index(X_test=test[0], y_test=test[1], weights_test=test_weights)
+        if test_weights is None and fit_weights is not None:
+            raise ValueError(
+                "the fits are weighted, so the test rows need weights too: pass test=(X_test, y_test, weights_test), "
+                "with ones to count the rows equally"
+            )
         unseen = models.ModelAndTable(model, test[0], "X_test").table
         if not as_table(test[0]).columns.equals(columns := as_table(X).columns):
             raise ValueError(f"the test rows need the same columns as X, in order: {columns.tolist()}")
         truth = models.as_truth(test[1], classes, len(unseen))
-        weights = as_weights(test[2], len(unseen)) if len(test) == 3 else None
+        weights = as_weights(test_weights, len(unseen))
 
-    def predictions(remove: Removal, last_step: BaseEstimator | None = None) -> np.ndarray:
-        rows = source.as_given(remove(table))
-        fitted = models.refit(model, rows, y, fit_weights, seed=seed, last_step=last_step)
+    def fit(remove: Removal, last_step: BaseEstimator | None = None) -> models.Model:
+        return models.refit(model, source.as_given(remove(table)), y, fit_weights, seed=seed, last_step=last_step)
+
+    def predictions(fitted: models.Model, remove: Removal) -> np.ndarray:
         if unseen is not None:
-            return models.predict(fitted, source.as_given(remove(unseen)), classes)
-        ensemble = Ensemble.of(fitted)
-        return oob_predictions(ensemble, ensemble.training_data(rows, y)[0])
+            return models.predict(fitted, source.as_given(remove(unseen)), classes, score)
+        ensemble, rows = Ensemble.of(fitted), source.as_given(remove(table))
+        refuse_leak(ensemble.parts, rows, y)
+        return oob_predictions(ensemble, rows, score)
 
     def without(group: np.ndarray) -> np.ndarray:
+        def dropped(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows.drop(columns=rows.columns[group])
+
+        def constant(rows: pd.DataFrame) -> pd.DataFrame:
+            first_values = {j: table.iloc[[table.iloc[:, j].notna().argmax()], j] for j in group}
+            return replaced(rows, {j: value.repeat(len(rows)) for j, value in first_values.items()})
+
         core_picks = _picks_columns(source.parts.core)
         if not core_picks and not any(_picks_columns(step) for _, step in source.parts.steps):
             with suppress(ValueError):  # A setting may count on every column, as a list of categories does.
-                return predictions(lambda rows: rows.drop(columns=rows.columns[group]))
-        constants = {j: table.iloc[[table.iloc[:, j].notna().argmax()], j] for j in group}
-        return predictions(
-            lambda rows: replaced(rows, {j: value.repeat(len(rows)) for j, value in constants.items()}),
-            None if core_picks else DropConstants(),
-        )
+                return predictions(fit(dropped), dropped)
+        return predictions(fit(constant, None if core_picks else DropConstants()), constant)
 
-    whole = predictions(lambda rows: rows)
+    full, few_models = fit(lambda rows: rows), ""
+    if unseen is None:
+        coverage = Coverage(Ensemble.of(full), truth, weights)
+        coverage.require()
+        few_models = coverage.note()
+    whole = predictions(full, lambda rows: rows)
     reduced = Parallel(n_jobs, prefer="threads")(delayed(without)(group) for group in groups.values())
     covered = ~np.isnan(np.column_stack([whole, *reduced])).any(axis=1)
     cases = counted(covered, weights)
@@ -117,6 +140,8 @@ def drop_column_importance(
     errors = standard_error(rises, case_weights, None if units is None else units[cases])
     note = sentences(
         by_groups(units),
+        few_models,
+        clipping_note(score.clipped(losses)),
         never_out_of_bag(covered, weights) if unseen is None else "",
         blind_spot(score, rises, whole[cases], classes),
     )

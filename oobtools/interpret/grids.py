@@ -33,6 +33,8 @@ def make_grid(source: ModelAndTable, j: int, wanted: ArrayLike | None) -> Grid:
     if wanted is not None and (np.ndim(wanted) != 1 or not np.size(wanted)):
         raise ValueError(f"grid must be a list of values for the feature, not {wanted!r}")
     given = None if wanted is None else typed_like(column, pd.Series(wanted, dtype=object))
+    if given is not None and given.isna().any() and not column.isna().any():
+        raise ValueError(f"grid holds a missing value, and {column.name!r} has none: leave it out")
     if levels is not None:
         values = _observed_levels(column) if given is None else _known_levels(column, given, levels)
         was_seen = values.isin(column.unique()) | values.isna()  # a gap is in the grid only if the column has one
@@ -40,11 +42,11 @@ def make_grid(source: ModelAndTable, j: int, wanted: ArrayLike | None) -> Grid:
     observed = measure(column)
     assert observed is not None
     values = _spread(column, observed) if given is None else given
-    numbers = measure(values)
-    if numbers is None or not np.isfinite(numbers).all():
+    numbers = np.full(len(values), np.nan) if values.isna().all() else measure(values)
+    if numbers is None or np.isinf(numbers).any():
         raise ValueError(f"grid must be a list of values for the feature, not {wanted!r}")
     numbers, firsts = np.unique(numbers, return_index=True)
-    in_range = (np.nanmin(observed) <= numbers) & (numbers <= np.nanmax(observed))
+    in_range = (np.nanmin(observed) <= numbers) & (numbers <= np.nanmax(observed)) | np.isnan(numbers)
     return Grid(values.take(firsts), in_range, categorical=False)
 
 
@@ -63,8 +65,6 @@ def _known_levels(column: pd.Series, given: pd.Series, levels: set[str]) -> pd.S
         raise ValueError(
             f"grid holds {unknown[0]!r}, which is not a level of {column.name!r}: choose from {sorted(levels)[:30]}"
         )
-    if given.isna().any() and not column.isna().any():
-        raise ValueError(f"grid holds a missing value, and {column.name!r} has none: leave it out")
     return given.drop_duplicates()
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from oobtools.interpret.report import Report, sentences
+from oobtools.interpret.report import Report
 from oobtools.losses import Loss, in_words, weight_left_out, winners
+from oobtools.results import sentences
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +46,7 @@ class Importance(Report):
         Over trees, they measure the luck of the bootstrap and the shuffles on these data, and more trees
         shrink them to 0. Over cases, they measure the luck of which cases were scored, taking the cases
         as independent and the fitted models as fixed. Neither covers what new training data would change.
+        With weights, class weights or groups, those over trees err on the high side.
         """
         return pd.Series(self.errors, list(self.names), name="standard error")
 
@@ -64,8 +66,8 @@ class Importance(Report):
 
 
 def blind_spot(loss: Loss, rises: np.ndarray, shares: np.ndarray, classes: np.ndarray | None) -> str:
-    """A warning if the error rate can't see what the model knows. `shares` are its intact probabilities."""
-    if classes is None or loss.name != "error_rate":
+    """A warning if the error rate can't see what the model knows. `shares` are its intact predictions."""
+    if classes is None or not loss.judges_classes:
         return ""
     unseen = np.setdiff1d(np.arange(len(classes)), winners(shares))
     if unseen.size:

@@ -7,13 +7,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from oobtools.bootstrap import draw_seed, require_count
-from oobtools.forest import models
+from oobtools.bootstrap import draw_seed, require_count, shared_index
+from oobtools.forest import models, pipelines
+from oobtools.forest.coverage import Coverage
 from oobtools.forest.ensembles import Ensemble, require_bagged
 from oobtools.forest.tables import TableLike, as_table, holds_numbers, level_codes, replaced
+from oobtools.forest.weights import weights_for
 from oobtools.interpret.features import column_position
 from oobtools.interpret.proximities import SharedLeaves
-from oobtools.losses import as_weights
 
 
 def impute(
@@ -39,7 +40,7 @@ def impute(
         y: The n responses or classes, with none missing.
         categorical: The columns whose numbers are codes. Their gaps, and those of every column that doesn't
             hold numbers, start at the commonest value, and take the value with the greatest total proximity.
-        sample_weight: n weights for the fits.
+        sample_weight: n weights for the fits. The default is the weights of the model's own fit, if it had any.
         n_rounds: How many forests to fit.
         rng: A NumPy generator, or a seed for one. It replaces the model's `random_state`.
 
@@ -53,15 +54,17 @@ def impute(
         (290, 300)
     """
     require_count(n_rounds, "n_rounds")
+    shared_index(X=X, y=y, sample_weight=sample_weight)
     source, generator = models.ModelAndTable(model, X), np.random.default_rng(rng)
-    table, weights = source.table, as_weights(sample_weight, len(source.table))
+    table, weights = source.table, weights_for(model, source.as_given(source.table), y, sample_weight)
     missing = table.isna().to_numpy()
     if missing.all(axis=0).any():
         raise ValueError(f"the column {table.columns[missing.all(axis=0)][0]!r} has no values to fill from")
+    y, classes = pipelines.as_target(table, y, models.for_classes(model))
     named = {column_position(table, column) for column in np.atleast_1d(np.array(categorical, dtype=object))}
     numeric = [j for j, (_, column) in enumerate(table.items()) if holds_numbers(column)]
     fills = {
-        j: _Fill(table.iloc[:, j], is_coded=j in named or j not in numeric or source.levels(j) is not None)
+        j: _Fill(table.iloc[:, j], is_coded=j in named or j not in numeric or source.is_coded(j))
         for j in np.flatnonzero(missing.any(axis=0)).tolist()
     }
 
@@ -72,13 +75,23 @@ def impute(
         rows = source.as_given(filled())
         ensemble = Ensemble.of(models.refit(model, rows, y, weights, seed=draw_seed(generator)))
         require_bagged(ensemble.core)
+        Coverage(ensemble, models.as_truth(y, classes), None).require()
         shared = SharedLeaves(ensemble.leaves(ensemble.prepare(rows)), ensemble.inbag())
         for block, proximities in shared.blocks(np.flatnonzero(missing.any(axis=1))):
+            if np.ptp(ensemble.omission_probabilities):
+                proximities.data /= _chance_of_meeting(ensemble, block, proximities)
             for fill in fills.values():
                 fill.update(block, proximities)
     result, own = filled().astype(dict.fromkeys(table.columns[numeric], float)), as_table(X).columns
     result = result[own] if set(own) == set(table.columns) else result.set_axis(own, axis=1)
     return result.set_axis(X.index) if isinstance(X, pd.DataFrame) else result
+
+
+def _chance_of_meeting(ensemble: Ensemble, block: np.ndarray, proximities: sparse.csr_array) -> np.ndarray:
+    """For each pair, the chance that some tree omits both. Otherwise their proximity is 0, however alike they are."""
+    omitted = ensemble.omission_probabilities
+    both = np.repeat(omitted[block], np.diff(proximities.indptr)) * omitted[proximities.indices]
+    return 1 - (1 - both) ** len(ensemble.members)
 
 
 class _Fill:

@@ -1,18 +1,40 @@
 """Shuffle the user's columns among one model's OOB cases, whatever a pipeline has made of those columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from oobtools.forest.ensembles import Ensemble
 from oobtools.forest.member import Member
 from oobtools.forest.models import ModelAndTable
+from oobtools.forest.origins import MIXED, origins
 from oobtools.forest.tables import Rows, take_rows
 from oobtools.interpret.features import shuffled
 
 # Which of a model's OOB cases may have a new prediction, and those predictions.
 Changes = tuple[np.ndarray, np.ndarray]
+# Takes a model's OOB cases in any order, and gives the place in that order of the case that lends each its value.
+Donors = Callable[[np.ndarray], np.ndarray]
+
+
+def draw_donors(n_omitted: int, stands_for: np.ndarray | None, rng: np.random.Generator) -> Donors:
+    """A shuffle of one model's OOB cases or, given how many cases each one `stands_for`, draws in that proportion."""
+    if stands_for is None or n_omitted == 1:
+        order = rng.permutation(n_omitted)
+        return lambda cases: order
+    spins = rng.random(n_omitted)
+
+    def donors(cases: np.ndarray) -> np.ndarray:
+        sizes = stands_for[cases]
+        ends = np.cumsum(sizes)
+        # A case that stands for many would often draw itself, so its own stretch is skipped.
+        points = spins * (ends[-1] - sizes)
+        points += np.where(points >= ends - sizes, sizes, 0)
+        return np.searchsorted(ends[:-1], points, side="right")
+
+    return donors
 
 
 class Shuffler:
@@ -24,21 +46,22 @@ class Shuffler:
 
     def __init__(self, ensemble: Ensemble, source: ModelAndTable, rows: Rows, groups: Iterable[np.ndarray]) -> None:
         self._ensemble, self._source, self._rows = ensemble, source, rows
-        self._groups = [(group, self._own_columns(group)) for group in groups]
+        owners = None if ensemble.reads_table else self._origins(np.arange(source.table.shape[1]))
+        self._groups = [(group, None if owners is None else self._own_columns(group, owners)) for group in groups]
 
     def shuffle(
-        self, member: Member, cases: np.ndarray, donors: np.ndarray
+        self, member: Member, cases: np.ndarray, donors: Donors
     ) -> tuple[np.ndarray, np.ndarray, Iterator[Changes]]:
         """The cases in a new order, the model's predictions for them, and what shuffling each group changes."""
         rows = take_rows(self._rows, cases)
         if not member.has_leaves:
-            changes = ((np.arange(len(cases)), member.predict(a)) for a in self._altered(cases, rows, donors))
+            changes = ((np.arange(len(cases)), member.predict(a)) for a in self._altered(cases, rows, donors(cases)))
             return cases, member.predict(rows), changes
         # Rows in leaf order take nearly the same turns one after another, which the processor does faster.
         leaves, order = np.divmod(np.sort(member.leaves(rows) * len(cases) + np.arange(len(cases))), len(cases))
 
         def moves() -> Iterator[Changes]:
-            for altered in self._altered(cases[order], take_rows(rows, order), donors):
+            for altered in self._altered(cases[order], take_rows(rows, order), donors(cases[order])):
                 landed = member.leaves(altered)
                 moved = np.flatnonzero(landed != leaves)
                 yield moved, member.values(landed[moved])
@@ -49,8 +72,7 @@ class Shuffler:
         """The rows with each group shuffled in turn. Dense rows are changed in place, and then put back."""
         for group, columns in self._groups:
             if columns is None:
-                table = shuffled(self._source.table.take(cases), group, donors).reset_index(drop=True)
-                yield self._ensemble.prepare(self._source.as_given(table))
+                yield self._prepare(shuffled(self._source.table.take(cases), group, donors).reset_index(drop=True))
             elif sparse.issparse(rows):
                 yield _with_sparse_columns(rows, rows[donors], columns)
             else:
@@ -59,25 +81,22 @@ class Shuffler:
                 yield rows
                 rows[:, columns] = intact
 
-    def _own_columns(self, group: np.ndarray) -> np.ndarray | None:
+    def _own_columns(self, group: np.ndarray, owners: np.ndarray) -> np.ndarray | None:
         """The prepared columns that follow this group alone, or None if some column follows it only in part."""
-        if self._ensemble.reads_table:
-            return None
+        if MIXED not in owners:
+            return np.flatnonzero(np.isin(owners, group))
+        sides = self._origins(np.where(np.isin(np.arange(self._source.table.shape[1]), group), 0, 1))
+        return None if MIXED in sides else np.flatnonzero(sides == 0)
+
+    def _origins(self, groups: np.ndarray) -> np.ndarray:
         if not self._ensemble.parts.steps:
-            return group
+            return groups
         # One cycle through all the cases changes every column that isn't constant, however rare its level.
         cycle = np.random.default_rng(0).permutation(self._rows.shape[0])
-        donors = np.roll(cycle, 1)[np.argsort(cycle)]
-        altered = self._ensemble.prepare(self._source.as_given(shuffled(self._source.table, group, donors)))
-        changed = np.flatnonzero(_columns_differ(altered, self._rows))
-        return None if _columns_differ(altered[:, changed], self._rows[:, changed][donors]).any() else changed
+        return origins(self._prepare, self._source.table, self._rows, (cycle, np.roll(cycle, 1)), groups)
 
-
-def _columns_differ(first: Rows, second: Rows) -> np.ndarray:
-    if sparse.issparse(first):
-        return np.ravel((first != second).sum(axis=0)) > 0
-    both_missing = (first != first) & (second != second)
-    return ((first != second) & ~both_missing).any(axis=0)
+    def _prepare(self, table: pd.DataFrame) -> Rows:
+        return self._ensemble.prepare(self._source.as_given(table))
 
 
 def _with_sparse_columns(rows: sparse.csr_array, lenders: sparse.csr_array, columns: np.ndarray) -> sparse.csr_array:

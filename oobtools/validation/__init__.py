@@ -1,7 +1,4 @@
-"""Check what an OOB error can say: across groups, time and space, and after tuning.
-
-Cases are matched by position; a pandas index is ignored.
-"""
+"""Check what an OOB error can say: across groups, time and space, and after tuning."""
 
 from oobtools.forest.group_bagging import GroupBag, bag_groups
 from oobtools.validation.boundaries import forward_splits, spatial_blocks

@@ -13,16 +13,20 @@ from sklearn.model_selection import GroupKFold, KFold, LeaveOneGroupOut, Stratif
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
-from oobtools.bootstrap import draw_seed, require_count
+from oobtools.bootstrap import draw_seed, require_count, shared_index
 from oobtools.forest import models, pipelines
+from oobtools.forest.coverage import Coverage
 from oobtools.forest.ensembles import Ensemble, require_bagged
 from oobtools.forest.leaks import SEARCHED, find_leak
 from oobtools.forest.oob import oob_predictions
 from oobtools.forest.tables import TableLike, as_codes, take_rows
+from oobtools.forest.weights import weights_for
 from oobtools.losses import (
+    Loss,
     LossLike,
     as_weights,
     choose_loss,
+    clipping_note,
     counted,
     error_of_mean,
     in_words,
@@ -30,6 +34,7 @@ from oobtools.losses import (
     weight_left_out,
     weights_of,
 )
+from oobtools.results import sentences
 from oobtools.validation.boundaries import Split, forward_splits, spatial_blocks
 
 
@@ -40,8 +45,8 @@ class Comparison:
     Attributes:
         loss: The name of the loss.
         scored: For each of the n cases, whether every evaluation could score it. Only these count.
-        losses: The model's losses: a row for each scored case, labelled by its position, and a column for
-            each evaluation.
+        losses: The model's losses: a row for each scored case, with its label in the table's index or else its
+            position, and a column for each evaluation.
         baseline_losses: The same for the no-predictor model.
         standard_errors: For each evaluation, the standard error of its mean loss.
         weights: The n weights of the cases, or None if they count equally.
@@ -61,7 +66,7 @@ class Comparison:
 
         Skill is 1 - error / the no-predictor error: 1 is perfect, and 0 is no better than no predictors.
         """
-        weights = weights_of(self.weights, self.losses.index.to_numpy())
+        weights = weights_of(self.weights, np.flatnonzero(self.scored))
         error, baseline = (table.apply(np.average, weights=weights) for table in (self.losses, self.baseline_losses))
         skill = 1 - error / baseline.where(baseline > 0)
         return pd.DataFrame({"error": error, "SE": self.standard_errors, "no predictors": baseline, "skill": skill})
@@ -102,6 +107,8 @@ def compare_boundaries(
     Every figure is a mean over the same cases. So the earliest cases, which forward evaluation can't score,
     and the cases that were never out of bag are left out of all of them, though they are still trained on.
     Each boundary is taken alone: forward evaluation lets a group's past predict its future.
+    If weights leave a class, or much of the weight, hardly ever out of bag, there is no row for OOB, and the summary
+    says why.
 
     The no-predictor model gives the mean of each split's training rows (for `"absolute_error"` the median, and for
     classes their shares). Beside OOB it uses all the rows, as R squared does.
@@ -121,7 +128,8 @@ def compare_boundaries(
         time: n times. Adds `"forward"`: see `forward_splits`.
         coordinates: n x d positions. Adds `"spatial blocks"`, left out one at a time: see `spatial_blocks`.
         loss: As in `from_forest`.
-        sample_weight: n weights, for every fit and every mean.
+        sample_weight: n weights, for every fit and every mean. The default is the weights of the model's own fit,
+            if it had any.
         n_splits: The number of random folds, and the most grouped folds and forward splits.
         n_blocks: The number of spatial blocks.
         n_jobs: How many splits to fit at once. -1 uses every core. The result doesn't depend on it.
@@ -138,8 +146,9 @@ def compare_boundaries(
     """
     require_bagged(pipelines.take_apart(model).core)
     require_count(n_splits, "n_splits", 2)
+    index = shared_index(X=X, y=y, groups=groups, time=time, coordinates=coordinates, sample_weight=sample_weight)
     y, classes = pipelines.as_target(X, y, models.for_classes(model))
-    score, weights = choose_loss(loss, classes is not None), as_weights(sample_weight, len(y))
+    score, weights = choose_loss(loss, classes is not None), weights_for(model, X, y, sample_weight)
     codes = None if groups is None else as_codes(groups, "groups", len(y))
     units = models.groups_of(model, len(y))
     folds = KFold if classes is None else StratifiedKFold
@@ -150,12 +159,12 @@ def compare_boundaries(
 
     def held_out(train: np.ndarray, test: np.ndarray) -> np.ndarray:
         fitted = models.refit(model, take_rows(X, train), y[train], weights_of(weights, train), cases=train)
-        return models.predict(fitted, take_rows(X, test), classes)
+        return models.predict(fitted, take_rows(X, test), classes, score)
 
-    out_of_bag, note = _out_of_bag(model, X, y, weights)
-    predictions = {"OOB": out_of_bag}
-    baselines = {"OOB": np.broadcast_to(centre(truth, weights), truth.shape)}
-    regions = {}
+    out_of_bag, note = _out_of_bag(model, X, y, weights, score)
+    predictions, baselines, regions = {}, {}, {}
+    if out_of_bag is not None:
+        predictions["OOB"], baselines["OOB"] = out_of_bag, np.broadcast_to(centre(truth, weights), truth.shape)
     for name, pairs in splits.items():
         predictions[name], baselines[name] = np.full((2, *truth.shape), np.nan)
         fold = np.zeros(len(y), dtype=int)
@@ -169,19 +178,24 @@ def compare_boundaries(
     rows = counted(np.isfinite(np.column_stack(list(predictions.values()))).all(axis=1), weights)
     if not rows.size:
         raise ValueError("no case is scored by every evaluation: give the ensemble more models")
+    labels = rows if index is None else index[rows]
     losses, baseline_losses = (
-        pd.DataFrame({name: score.require_finite(score(target[rows], p[rows])) for name, p in source.items()}, rows)
+        pd.DataFrame({name: score.require_finite(score(target[rows], p[rows])) for name, p in source.items()}, labels)
         for source in (predictions, baselines)
     )
 
     def error_over(name: str, independent: np.ndarray | None) -> float:
-        labels = None if independent is None else independent[rows]
-        return error_of_mean(losses[name].to_numpy(), weights_of(weights, rows), labels)
+        own = None if independent is None else independent[rows]
+        return error_of_mean(losses[name].to_numpy(), weights_of(weights, rows), own)
 
     errors = pd.Series({name: error_over(name, units if codes is None else codes) for name in losses})
     for name, region in regions.items():
         errors[name] = np.fmax(errors[name], error_over(name, region))
     scored = np.isin(np.arange(len(y)), rows)
+    clipped = {name: score.clipped(losses[name].to_numpy()) for name in losses}
+    clipped["no predictors"] = score.clipped(baseline_losses.max(axis=1).to_numpy())
+    counts = ", ".join(f"{cases.sum():,} for {name}" for name, cases in clipped.items() if cases.any())
+    note = sentences(note, clipping_note(np.any(list(clipped.values()), axis=0), detail=f" ({counts})"))
     return Comparison(score.name, scored, losses, baseline_losses, errors, weights, note)
 
 
@@ -204,6 +218,7 @@ def standard_error(
         >>> validation.standard_error([1, 1, 3, 3], groups=["a", "a", "b", "b"])
         1.0
     """
+    shared_index(values=values, groups=groups, sample_weight=sample_weight)
     numbers = np.asarray(values, dtype=float)
     if numbers.ndim != 1 or not numbers.size or not np.isfinite(numbers).all():
         raise ValueError("values must be a list of numbers, none missing: leave out the uncovered cases")
@@ -252,15 +267,20 @@ def _splits(
     return splits
 
 
-def _out_of_bag(model: models.Model, X: TableLike, y: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, str]:
-    """The OOB predictions of a fit to all the rows, and what a reader should be told about them."""
-    parts = pipelines.take_apart(models.refit(model, X, y, weights))
-    notes = [SEARCHED] if pipelines.take_apart(model).searched else []
+def _out_of_bag(
+    model: models.Model, X: TableLike, y: np.ndarray, weights: np.ndarray | None, loss: Loss
+) -> tuple[np.ndarray | None, str]:
+    """The OOB predictions of a fit to all the rows, or None if they aren't honest, and what a reader should be told."""
+    ensemble = Ensemble.of(models.refit(model, X, y, weights))
+    parts, coverage = ensemble.parts, Coverage(ensemble, models.as_truth(y, ensemble.classes), weights)
+    searched = SEARCHED if pipelines.take_apart(model).searched else ""
+    if fault := coverage.fault():
+        return None, sentences(f"There is no row for OOB, because {fault}.", searched)
+    notes = [searched, coverage.note()]
     if leak := find_leak(parts, X, y):
         notes.append(f"The {leak}, so the OOB error may flatter the model. Use the folds, which refit that step.")
         # A target encoder can't repeat the table that it gave the trees, so make one and keep it.
         target = parts.rescale(y)
         X = make_pipeline(*(clone(step) for _, step in parts.steps)).fit_transform(X, target)
-        parts = replace(parts, steps=(), core=pipelines.fit(clone(parts.core), X, target, weights))
-    ensemble = Ensemble(parts)
-    return oob_predictions(ensemble, ensemble.prepare(X)), " ".join(notes)
+        ensemble = Ensemble(replace(parts, steps=(), core=pipelines.fit(clone(parts.core), X, target, weights)))
+    return oob_predictions(ensemble, X, loss), sentences(*notes)

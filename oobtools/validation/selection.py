@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import integrate, stats
 
-from oobtools.bootstrap import as_numbers, draw_inbag, require_count
+from oobtools.bootstrap import as_numbers, draw_inbag, require_count, shared_index
 from oobtools.losses import as_weights, counted, weights_of
 
 
@@ -92,6 +92,7 @@ def best_setting(
         ('shallow', 2.0, True)
     """
     require_count(n_samples, "n_samples", 1)
+    shared_index(losses=losses, sample_weight=sample_weight)
     table = as_numbers(losses, "losses")
     if table.ndim != 2 or not table.size:
         raise ValueError(f"losses must have a row for each case and a column for each setting, not shape {table.shape}")

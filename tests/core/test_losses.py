@@ -66,17 +66,32 @@ def test_what_has_no_mean_loss_is_named(y, options, message):
 
 
 def test_summaries_give_the_share_of_weight_that_was_never_out_of_bag():
-    weights = np.r_[149.0, np.ones(149)]
+    weights = np.r_[149 * 4 / 96, np.ones(149)]
     model = trees(n_estimators=25).fit(X, Y, sample_weight=weights)
-    result = oob.from_forest(model, X, Y, sample_weight=weights)
-    assert (result.n_uncovered, result.uncovered_weight) == (1, 0.5)
+    result = oob.from_forest(model, X, Y)
+    assert (result.n_uncovered, result.uncovered_weight) == (1, pytest.approx(0.04))
     for report in (
         result,
-        interpret.oob_permutation_importance(model, X, Y, sample_weight=weights, rng=0),
-        interpret.drop_column_importance(model, X, Y, 0, sample_weight=weights, rng=0),
-        validation.compare_boundaries(model, X, Y, sample_weight=weights, n_splits=2, rng=0),
+        interpret.oob_permutation_importance(model, X, Y, rng=0),
+        interpret.drop_column_importance(model, X, Y, 0, rng=0),
+        validation.compare_boundaries(model, X, Y, n_splits=2, rng=0),
     ):
-        assert "50.0% of the weight" in repr(report)
+        assert "4.0% of the weight" in repr(report)
+
+
+def test_log_loss_says_how_many_cases_it_clipped():
+    rare = np.random.default_rng(0).random(150) < 0.1
+    model = trees(RandomForestClassifier, n_estimators=30, min_samples_leaf=1, oob_score=True).fit(X, rare)
+    ruled_out = np.sum(model.oob_decision_function_[np.arange(150), rare.astype(int)] == 0)
+    options = {"loss": "log_loss", "rng": 0}
+    assert f"clipped {ruled_out} of the cases:" in repr(oob.from_forest(model, X, rare, loss="log_loss"))
+    assert f"clipped {ruled_out} of the cases" in interpret.oob_permutation_importance(model, X, rare, **options).note
+    assert f"({ruled_out} for OOB, " in validation.compare_boundaries(model, X, rare, **options).note
+    new = np.sum(model.predict_proba(-X)[np.arange(150), rare.astype(int)] == 0)
+    assert f"clipped {new} of the cases, and" in interpret.held_out_importance(model, -X, rare, **options).note
+    assert "clipped" in interpret.drop_column_importance(model, X, rare, **options).note
+    assert "clipped" in interpret.oob_permutation_importance(model, X, rare, over="trees", **options).note
+    assert not oob.from_forest(model, X, rare, loss="brier_score").note
 
 
 def test_weights_reach_the_fits_and_the_means():
@@ -102,15 +117,12 @@ def test_weights_reach_the_fits_and_the_means():
     assert validation.best_setting([[0, 1], [3, 1]], 5, sample_weight=[9, 1], rng=0).error == pytest.approx(0.3)
 
 
-def test_each_tree_is_scored_by_its_weighted_oob_loss_for_any_number_of_jobs():
-    model = trees().fit(X, Y)
-    omitted = (forest.inbag_matrix(model, X, Y) == 0).T
-    each = [
-        metrics.mean_gamma_deviance(Y, tree.predict(X), sample_weight=EXPOSURE * out)
-        for tree, out in zip(model.estimators_, omitted, strict=True)
-    ]
-    options = {"loss": "gamma_deviance", "sample_weight": EXPOSURE, "rng": 0}
-    assert interpret.oob_permutation_importance(model, X, Y, **options).baseline == pytest.approx(np.mean(each))
+def test_each_case_is_scored_by_its_own_trees_and_then_weighted_for_any_number_of_jobs():
+    model = trees(n_estimators=30).fit(X, Y)
+    omitted, each = forest.inbag_matrix(model, X, Y) == 0, np.column_stack([tree.predict(X) for tree in model])
+    expected = np.average(np.mean(np.abs(Y[:, None] - each), axis=1, where=omitted), weights=EXPOSURE)
+    options = {"loss": "absolute_error", "sample_weight": EXPOSURE, "rng": 0}
+    assert interpret.oob_permutation_importance(model, X, Y, **options).baseline == pytest.approx(expected)
     for method in interpret.oob_permutation_importance, interpret.held_out_importance, interpret.drop_column_importance:
         assert_array_equal(method(model, X, Y, n_jobs=3, **options).rises, method(model, X, Y, **options).rises)
 

@@ -168,9 +168,9 @@ def test_a_bag_of_pipelines_agrees_with_a_bag_of_trees_and_leaves_out_whole_grou
     for method in interpret.drop_column_importance, interpret.oob_permutation_importance:
         found = method(piped, X, Y, rng=0)
         assert_allclose(found.rises, method(plain, rows, Y, BY_HAND, rng=0).rises, atol=1e-12)
-    omitted = (piped.inbag == 0).T
-    each = [np.mean((Y - model.predict(X))[out] ** 2) for model, out in zip(piped.models, omitted, strict=True)]
-    assert found.baseline == pytest.approx(np.mean(each))
+    covered, losses = piped.oob.covered, np.column_stack([(Y - model.predict(X)) ** 2 for model in piped.models])
+    each = losses[covered].mean(axis=1, where=piped.inbag[covered] == 0)
+    assert found.baseline == pytest.approx(np.average(each, weights=EXPOSURE[covered]))
     for table, y, culprit in (X[::-1], Y, "X"), (X, Y[::-1], "y"):
         with pytest.raises(ValueError, match=f"{culprit} is not the data"):
             oob.from_forest(piped, table, y)
@@ -227,7 +227,20 @@ def test_a_change_in_scikit_learns_private_attributes_is_named(attribute):
         oob.from_forest(model, X, Y)
 
 
-def test_one_changed_case_is_found_though_only_some_trees_are_checked():
+class OwnFit(RandomForestClassifier):
+    def fit(self, X, y):
+        del super().fit(X, y)._sample_weight
+        return self
+
+
+def test_a_forest_that_draws_in_its_own_way_has_no_oob_figures_but_can_be_read():
+    model, labels = encoded(trees(OwnFit)).fit(X, Y > 4), Y > 4
+    with pytest.raises(TypeError, match="its own way"):
+        oob.from_forest(model, X, labels)
+    assert interpret.held_out_importance(model, X, labels, rng=0).values.idxmax() == "zone"
+
+
+def test_one_changed_case_is_found():
     model = encoded(trees(n_estimators=30)).fit(X, Y)
     for i in range(0, len(Y), 15):
         with pytest.raises(ValueError, match="y is not the data"):

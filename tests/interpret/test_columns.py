@@ -98,6 +98,22 @@ def test_a_gap_in_a_category_has_the_support_of_any_other_level():
     assert support.min() > 0.8
 
 
+@pytest.mark.parametrize("kind", ["Int64", "whole floats", "dates"])
+def test_a_gap_comes_last_in_the_grid_of_a_measure(kind):
+    table = pd.DataFrame({"a": COLUMNS[kind], "zone": WORDS})
+    model = make_pipeline(FunctionTransformer(pd.DataFrame.isna), LinearRegression()).fit(table, 5.0 * GAPS)
+    grid = [None, *table["a"].dropna()[:2]]
+    one = interpret.dependence(model, table, "a", grid=grid, rng=0)
+    assert pd.isna(one.grid).tolist() == [False, False, True]
+    assert_allclose(one.average, [0, 0, 5], atol=1e-9)
+    ax = plots.dependence(one, Figure().subplots())
+    assert_allclose([line.get_ydata() for line in ax.lines if "missing" in line.get_label()], [[5, 5]])
+    two = interpret.dependence(model, table, ["a", "zone"], grid=(grid, None), rng=0)
+    assert plots.dependence(two, Figure().subplots()).get_xticklabels()[-1].get_text() == "missing"
+    with pytest.raises(ValueError, match="missing value.*has none"):
+        interpret.dependence(model, table.dropna(), "a", grid=grid, rng=0)
+
+
 def grid_of(column, **options):
     table = pd.DataFrame({"a": column, "b": np.arange(len(column))})
     return interpret.dependence(Strict().fit(table, None), table, "a", n_cases=3, rng=0, **options).grid

@@ -24,6 +24,9 @@ def test_shapley_bars_are_sorted_by_size(ax):
     plots.attribution(interpret.Attribution(("a", "b"), np.array([[1.0, -3]]), 5, 3, "prediction"), ax)
     assert [bar.get_width() for bar in ax.patches] == [-3, 1]
     assert "from 5 to 3" in ax.get_xlabel()
+    plots.attribution(interpret.Attribution(("a",), np.ones((2, 1)), 0, 1, "probability of class $1_$"), ax)
+    ax.figure.draw_without_rendering()
+    assert "probability of class $1_$" in ax.get_xlabel()
 
 
 def test_curves_are_solid_only_where_they_are_supported(ax):
