@@ -1,9 +1,9 @@
 """Read a fitted forest: what it leans on, how its predictions move, and which cases it finds alike.
 
 All of these describe the model. None measures the effect of changing a feature in the world.
-Cases are matched by position, and a pandas index is ignored.
 """
 
+from oobtools.interpret.attribution import Attribution, Attributions
 from oobtools.interpret.curves import Dependence, JointDependence, dependence
 from oobtools.interpret.drop_column import drop_column_importance
 from oobtools.interpret.features import correlated_groups
@@ -18,7 +18,7 @@ from oobtools.interpret.proximities import (
     proximity,
     proximity_map,
 )
-from oobtools.interpret.shapley import Attribution, shapley_values
+from oobtools.interpret.shapley import shapley_values
 from oobtools.interpret.support import extrapolation
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "JointDependence",
     "shapley_values",
     "Attribution",
+    "Attributions",
     "decision_paths",
     "Paths",
     "proximity",

@@ -16,9 +16,6 @@ Columns: TypeAlias = Hashable | Iterable[Hashable]
 Features: TypeAlias = Columns | Iterable[Columns] | Mapping[str, Columns] | None
 Case: TypeAlias = pd.Series | pd.DataFrame | Mapping[Hashable, object] | ArrayLike
 
-# Made-up rows go to a model about this many cells at a time.
-BATCH_CELLS = 2**21
-
 
 def correlated_groups(X: TableLike, threshold: float = 0.7) -> dict[str, list[Hashable]]:
     """Sort the features into groups, within which every pair has a strong rank correlation.
@@ -51,30 +48,27 @@ def correlated_groups(X: TableLike, threshold: float = 0.7) -> dict[str, list[Ha
     return {group_name(table, group): table.columns[group].tolist() for group in groups}
 
 
-def as_case(case: Case) -> pd.DataFrame:
-    """One case, given as a Series, a dict, a list of values or a table of one row, as a table of one row."""
-    if isinstance(case, pd.Series | Mapping):
-        case = pd.DataFrame([case])
-    elif np.ndim(case) == 1:
-        case = pd.DataFrame([list(np.asarray(case, dtype=object))])
-    table = as_table(case, "case")
-    if len(table) != 1:
-        raise ValueError(f"case must be one row, not {len(table)}")
-    return table
+def as_cases(cases: Case) -> pd.DataFrame:
+    """One case, given as a Series, a dict or a list of values, or a table of cases, as a table."""
+    if isinstance(cases, pd.Series | Mapping):
+        cases = pd.DataFrame([cases])
+    elif np.ndim(cases) == 1:
+        cases = pd.DataFrame([list(np.asarray(cases, dtype=object))])
+    return as_table(cases, "case")
 
 
-def with_case(table: pd.DataFrame, case: Case) -> pd.DataFrame:
-    """The table with one more row, the case, whose values take the types of the table's columns."""
-    row = as_case(case)
-    by_name = is_named(row) and (is_named(table) or set(row.columns) == set(table.columns))
-    if set(row.columns) != set(table.columns) if by_name else row.shape[1] != table.shape[1]:
-        raise ValueError(f"the case has the columns {row.columns.tolist()}, but the table has {table.columns.tolist()}")
-    columns = []
-    for j, (name, column) in enumerate(table.items()):
-        value = typed_like(column, row[name] if by_name else row.iloc[:, j])
-        is_categorical = isinstance(column.dtype, pd.CategoricalDtype)  # The case may have added a level.
-        columns.append(pd.concat([column.astype(value.dtype) if is_categorical else column, value], ignore_index=True))
-    return pd.concat(columns, axis=1).set_axis(table.columns, axis=1)
+def with_cases(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
+    """The table with the cases as its last rows. Their values take the types of the table's columns."""
+    by_name = is_named(cases) and (is_named(table) or set(cases.columns) == set(table.columns))
+    if set(cases.columns) != set(table.columns) if by_name else cases.shape[1] != table.shape[1]:
+        given, wanted = cases.columns.tolist(), table.columns.tolist()
+        raise ValueError(f"the case has the columns {given}, but the table has {wanted}")
+    cases = cases[table.columns] if by_name else cases.set_axis(table.columns, axis=1)
+    unlike = [j for j, (ours, theirs) in enumerate(zip(table.dtypes, cases.dtypes, strict=True)) if ours != theirs]
+    typed = {j: typed_like(table.iloc[:, j], cases.iloc[:, j]) for j in unlike}
+    # A case may have added a level.
+    widened = {j: table.iloc[:, j].astype(values.dtype) for j, values in typed.items() if values.dtype == "category"}
+    return pd.concat([replaced(table, widened), replaced(cases, typed)], ignore_index=True)
 
 
 def column_position(table: pd.DataFrame, column: Hashable) -> int:
@@ -95,8 +89,10 @@ def feature_groups(table: pd.DataFrame, features: Features) -> dict[str, np.ndar
 
     if isinstance(features, Mapping):
         pairs = [(str(name), positions(columns)) for name, columns in features.items()]
+    elif features is None:
+        pairs = list(zip(column_names(table), np.arange(table.shape[1])[:, None], strict=True))
     else:
-        groups = map(positions, table.columns if features is None else _listed(features))
+        groups = map(positions, _listed(features))
         pairs = [(group_name(table, group), group) for group in groups]
     if not pairs:
         raise ValueError("features is empty: name at least one column, or leave it out to use them all")
@@ -105,9 +101,14 @@ def feature_groups(table: pd.DataFrame, features: Features) -> dict[str, np.ndar
     return dict(pairs)
 
 
+def column_names(table: pd.DataFrame) -> list[str]:
+    return list(map(str, table.columns)) if is_named(table) else [f"x{j}" for j in table.columns]
+
+
 def group_name(table: pd.DataFrame, group: Iterable[int]) -> str:
     """A short name for the columns at these positions."""
-    names = [str(table.columns[j]) if is_named(table) else f"x{j}" for j in group]
+    every = column_names(table)
+    names = [every[j] for j in group]
     return " + ".join(names) if len(names) <= 2 else f"{names[0]} + {len(names) - 1} more"
 
 

@@ -8,10 +8,13 @@ import pandas as pd
 
 from oobtools.forest import models
 from oobtools.forest.ensembles import Ensemble
+from oobtools.forest.member import Member
+from oobtools.forest.readers import readers_of
 from oobtools.forest.tables import TableLike
-from oobtools.interpret.features import Case, as_case, with_case
-from oobtools.interpret.report import Report, sentences
-from oobtools.interpret.rules import Rules
+from oobtools.interpret.features import Case, as_cases, with_cases
+from oobtools.interpret.report import Report
+from oobtools.interpret.rules import Rule, Rules
+from oobtools.results import sentences
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,11 +64,15 @@ class Paths(Report):
 def decision_paths(fitted: models.Model, case: Case, *, X: TableLike | None = None, label: Hashable = None) -> Paths:
     """Follow one case from the root to a leaf of every tree.
 
+    Together, the rules of a path select exactly the rows that share the case's leaf. A row with a gap meets a rule
+    only if the rule says "missing".
+
     Args:
         fitted: Any model of trees that `from_forest` takes.
         case: The p values of one case: a Series, a dict, a list, or a table of one row.
-        X: Real rows, usually the training rows. With them, a pipeline's rules are given in X's own values and
-            levels. Without them, the rules are about the numbers that the pipeline's steps make.
+        X: Real rows, usually the training rows. With them, the rules are in X's own values and levels, with
+            no more digits than its rows need, and mention gaps only where it has some. Without them, the rules
+            hold for any row at all, and are about the numbers that a pipeline's steps make.
         label: The class whose probability to follow. With two classes, the default is the second.
 
     Returns:
@@ -76,24 +83,30 @@ def decision_paths(fitted: models.Model, case: Case, *, X: TableLike | None = No
         >>> interpret.decision_paths(model, case, X=X).path(0)["rule"].head(2).tolist()
         ['all cases', 'area is city']
     """
-    ensemble, source = Ensemble.of(fitted), models.ModelAndTable(fitted, as_case(case) if X is None else X)
-    k, output = models.chosen_output(fitted, label)
-    table = source.table.mask(source.table.isna(), np.nan) if X is None else with_case(source.table, case)
-    rules = Rules(ensemble, source, table)
-    steps: list[tuple[int, int, str | None, str, int, float]] = []
-    leaves = []
-    for b, member in enumerate(ensemble.members):
-        nodes, asked = rules.follow(member)
-        values = member.values(nodes) if k is None else member.values(nodes)[:, k]
-        sizes, shown = member.parts.core.tree_.n_node_samples[nodes], ensemble.parts.restore(values)
-        for step, (name, rule) in enumerate([(None, "all cases"), *asked]):
-            steps.append((b, step, name, rule, sizes[step], shown[step]))
-        leaves.append(values[-1])
-    frame = pd.DataFrame(steps, columns=["tree", "step", "feature", "rule", "cases", "value"])
-    predictions = ensemble.parts.restore(np.array(leaves))
-    prediction = float(ensemble.parts.restore(np.mean(leaves, keepdims=True))[0])
+    ensemble, one = Ensemble.of(fitted), as_cases(case)
+    if len(one) != 1:
+        raise ValueError(f"case must be one row, not {len(one)}")
+    source, (k, output) = models.ModelAndTable(fitted, one if X is None else X), models.chosen_output(fitted, label)
+    table = source.table.mask(source.table.isna(), np.nan) if X is None else with_cases(source.table, one)
+    each: list[tuple[Member, np.ndarray, list[Rule]]] = []
+    for reader in readers_of(ensemble, source):
+        rules = Rules(reader, source, table)
+        each += zip(reader.members, rules.paths, rules.by_tree(), strict=True)
+    values = np.concatenate([member.values(nodes) for member, nodes, _ in each])
+    values, lengths = values if k is None else values[:, k], [len(nodes) for _, nodes, _ in each]
+    features, wordings = zip(*(step for _, _, asked in each for step in [(None, "all cases"), *asked]), strict=True)
+    columns = {
+        "feature": features,
+        "rule": wordings,
+        "cases": np.concatenate([member.parts.core.tree_.n_node_samples[nodes] for member, nodes, _ in each]),
+        "value": ensemble.parts.restore(values),
+    }
+    trees, steps = np.repeat(np.arange(len(each)), lengths), np.concatenate([np.arange(length) for length in lengths])
+    index = pd.MultiIndex([range(len(each)), range(max(lengths))], [trees, steps], names=["tree", "step"])
+    leaves = values[np.cumsum(lengths) - 1]
+    prediction = float(ensemble.parts.restore(leaves.mean(keepdims=True))[0])
     note = sentences(
         "The mean is taken on the transformed scale of y." if ensemble.parts.scales else "",
-        "Pass X= for rules in your own columns' values." if X is None and source.parts.steps else "",
+        "Pass X= for shorter rules, in your own columns' values." if X is None else "",
     )
-    return Paths(frame.set_index(["tree", "step"]), predictions, output, prediction, note)
+    return Paths(pd.DataFrame(columns, index), ensemble.parts.restore(leaves), output, prediction, note)

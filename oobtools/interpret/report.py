@@ -40,7 +40,3 @@ def standard_error(
 ) -> np.ndarray:
     """The standard error of each mean along the first axis. One row gives NaN."""
     return np.apply_along_axis(error_of_mean, 0, values, weights, groups)
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(part for part in parts if part)

@@ -78,7 +78,6 @@ def test_shapley_refuses_bad_input_before_predicting():
     for case, background, features, message in [
         (np.zeros(13), np.zeros((2, 13)), None, "13 features or groups"),
         (np.zeros(12), np.zeros((6000, 12)), None, "random sample"),
-        (X[:2], X, None, "one row, not 2"),
         (X.iloc[0].rename({"a": "z"}), X, None, "the case has the columns"),
         (X.iloc[0], X, ["a", ["a", "b"]], "in two groups"),
     ]:
@@ -90,7 +89,7 @@ def test_shapley_refuses_bad_input_before_predicting():
 def test_the_rules_of_a_path_pick_out_the_cases_in_its_leaf(model):
     model.set_params(random_state=0).fit(X, Y)
     case = X.iloc[3] + 0.001
-    paths = interpret.decision_paths(model, case[::-1])
+    paths = interpret.decision_paths(model, case[::-1], X=X)
     assert paths.predictions.mean() == pytest.approx(model.predict(case.to_frame().T)[0])
     for b, drawn in enumerate(model.estimators_samples_):
         path = paths.path(b)
@@ -110,6 +109,8 @@ def test_paths_follow_one_class_and_name_missing_values():
     assert interpret.decision_paths(model, [0, 0, 0, 0], label="top").path(0)["rule"][1] == "a is present"
     with pytest.raises(ValueError, match="numbered 0 to 4"):
         top.path(5)
+    with pytest.raises(ValueError, match="one row, not 2"):
+        interpret.decision_paths(model, rows[:2], label="top")
 
 
 def test_a_tree_with_no_split_has_a_path_of_one_node():
