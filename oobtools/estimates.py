@@ -13,11 +13,11 @@ from oobtools.losses import (
     Threshold,
     as_weights,
     choose_loss,
+    class_means,
     clipping_note,
     counted,
     one_hot,
     weights_of,
-    worst_mean,
 )
 from oobtools.results import ClassificationResult, RegressionResult
 
@@ -210,10 +210,10 @@ def _refuse_unequal_draws(result: RegressionResult | ClassificationResult) -> No
         return
     classes = result.classes if isinstance(result, ClassificationResult) else None
     positions = None if classes is None else class_positions(result.y, classes, "y")
-    share, k = worst_mean(~result.covered, result.weights, positions)
-    if share > MOST_UNCOVERED:
+    shares = class_means(~result.covered, result.weights, positions)
+    if (share := shares.max()) > MOST_UNCOVERED:
         whole = "the cases" if result.weights is None else "the weight"
-        whose = "" if classes is None else f" of class {classes[k]}"
+        whose = "" if classes is None else f" of class {classes[shares.argmax()]}"
         raise ValueError(
             f"all {len(result.error_curve):,} samples hold {share:.0%} of {whole}{whose}, so an OOB error would "
             "describe only the rest: draw every case with the same chance, or score the model on held-out rows"

@@ -128,13 +128,14 @@ def weight_left_out(scored: np.ndarray, weights: np.ndarray | None) -> float:
     return float(np.average(~scored, weights=weights))
 
 
-def worst_mean(values: np.ndarray, weights: np.ndarray | None, positions: np.ndarray | None) -> tuple[float, int]:
-    """The highest weighted mean within a class, and that class's position. With no `positions`, there is one class."""
+def class_means(
+    values: np.ndarray, weights: np.ndarray | None, positions: np.ndarray | None, among: np.ndarray | None = None
+) -> np.ndarray:
+    """The weighted mean `among` each class's cases, or 0 if there are none. With no `positions`, there is one class."""
     classes = np.zeros(len(values), dtype=int) if positions is None else positions
-    shares = np.ones(len(values)) if weights is None else weights
+    shares = (np.ones(len(values)) if weights is None else weights) * (True if among is None else among)
     totals = np.bincount(classes, shares)
-    means = np.bincount(classes, shares * values) / np.where(totals > 0, totals, 1)
-    return float(means.max()), int(means.argmax())
+    return np.bincount(classes, shares * values) / np.where(totals > 0, totals, 1)
 
 
 def error_of_mean(values: np.ndarray, weights: np.ndarray | None = None, groups: np.ndarray | None = None) -> float:

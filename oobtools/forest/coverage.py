@@ -1,11 +1,12 @@
 """Whether unequal draws leave enough eligible models for an honest OOB figure.
 
 With equal draws, the cases that few models omit are a random few, and stand for nobody in particular. With unequal
-draws they are the heaviest cases, or a whole class, and the figure is about someone else.
+draws they are the heaviest cases, or a whole class. They may be left out of the figure, or be predicted by so few
+models that it is too high: the mean of m models adds 1/m of their variance to a case's squared error.
 """
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,14 +14,17 @@ import numpy as np
 from oobtools.estimates import MOST_UNCOVERED
 from oobtools.forest import private
 from oobtools.forest.ensembles import Ensemble
-from oobtools.losses import worst_mean
+from oobtools.forest.tables import Rows
+from oobtools.losses import class_means, one_hot
 
 # A case is seldom out of bag if it has less than half the chance that an ordinary bootstrap gives it.
 SELDOM = np.exp(-1) / 2
-# The mean of m models has 1/m of one model's variance. This is the most that such cases may add, on average.
-MOST_NOISE = 1 / 8
-# Above this much, a summary says that the error may be high.
-NOTED_NOISE = 1 / 30
+# The most that such cases' want of models may add to an error. An ordinary forest of 100 trees adds about as much.
+MOST_EXCESS = 1 / 32
+# A few models can hide their variance, so it counts as at least this share of the error.
+LEAST_SPREAD = 1 / 4
+# Any excess is large beside the error of a class that is hardly ever missed, so its Brier score counts as this much.
+LEAST_CLASS_ERROR = 0.1
 # We advise growing more models only if this many would be enough.
 MOST_MODELS = 5000
 
@@ -32,48 +36,63 @@ class Coverage:
     Attributes:
         truth: y, as numbers or as positions among the classes.
         weights: The weights with which the cases are scored.
-        averaged: Whether the figure rests on each case's mean over its eligible models. If it scores each model
-            alone, one eligible model is enough for a case.
+        spread: The variance of the models' predictions for a case, over the squared error of their mean: one number,
+            or one for each class. It is 0 for a figure that scores each model alone.
     """
 
     ensemble: Ensemble
     truth: np.ndarray
     weights: np.ndarray | None
-    averaged: bool = True
+    spread: float | np.ndarray = LEAST_SPREAD
+
+    def measured(self, rows: Rows, votes: bool = False) -> "Coverage":
+        """The same, with the spread that the models show on the prepared training `rows`, where that is wider."""
+        if not self._is_seldom.any():
+            return self
+        classes, y, n = self.ensemble.classes, self.ensemble.parts.rescale(self.truth), len(self.truth)
+        target = y[:, None] if classes is None else one_hot(y, len(classes))
+        counts, squares, totals = np.zeros(n), np.zeros(n), np.zeros(target.shape)
+        for omitted, predictions in self.ensemble.eligible(rows, votes):
+            residuals = predictions.reshape(target[omitted].shape) - target[omitted]
+            counts[omitted] += 1
+            totals[omitted] += residuals
+            squares[omitted] += np.sum(residuals**2, axis=1)
+        errors = np.sum(totals**2, axis=1) / np.maximum(counts, 1) ** 2
+        variances = (squares - counts * errors) / np.maximum(counts - 1, 1)
+        variance = self._means(variances, among=self._is_seldom & (counts > 1))
+        error = np.maximum(self._means(errors, among=counts > 0), 0 if classes is None else LEAST_CLASS_ERROR)
+        return replace(self, spread=np.maximum(self.spread, variance / np.where(error > 0, error, np.inf)))
 
     @cached_property
     def models_needed(self) -> int:
         """The fewest models that give an honest figure, or more than the ensemble has if no sensible number does."""
-        most = max(MOST_MODELS, len(self.ensemble.members))
         if not self._is_seldom.any():
             return 1
-        return bisect_left(range(most + 1), True, lo=1, key=lambda n_models: self._shortfall(n_models)[0] <= 1)
+        sizes = range(max(MOST_MODELS, len(self.ensemble.members)) + 1)
+        return bisect_left(sizes, True, lo=1, key=lambda n_models: self._shortfalls(n_models).max() <= 1)
 
     def fault(self) -> str | None:
-        """A clause that names who is hardly ever out of bag, or None if a figure would be honest."""
-        n_models = len(self.ensemble.members)
+        """A clause that names who is too seldom out of bag, or None if a figure would be honest."""
+        n_models, classes = len(self.ensemble.members), self.ensemble.classes
         if self.models_needed <= n_models:
             return None
-        k, classes = self._shortfall(n_models)[1], self.ensemble.classes
-        weights = np.ones(len(self.truth)) if self.weights is None else self.weights
-        among = weights if classes is None else weights * (self.truth == k)
-        seldom = among * self._is_seldom
-        share = seldom.sum() / among.sum()
-        count = n_models * np.average(self.ensemble.omission_probabilities, weights=seldom)
-        whole = "the cases" if self.weights is None else "the weight"
-        who = f"{share:.0%} of {whole}"
+        k = self._shortfalls(n_models).argmax()
+        share = self._means(self._is_seldom)[k]
+        count = n_models * self._means(self.ensemble.omission_probabilities, among=self._is_seldom)[k]
+        who = f"{share:.0%} of {'the cases' if self.weights is None else 'the weight'}"
         if classes is not None:
             who = f"class {classes[k]}" if share > 0.995 else f"{who} of class {classes[k]}"
-        return f"{who} is hardly ever out of bag (on average, {count:.1f} of the {n_models:,} models omit such a case)"
+        return f"{who} is too seldom out of bag (on average, {count:.1f} of the {n_models:,} models omit such a case)"
 
     def require(self) -> None:
         if fault := self.fault():
-            raise ValueError(f"{fault}, so no OOB figure would be honest. Instead, {'; or '.join(self.remedies())}")
+            raise ValueError(f"{fault}, so no OOB figure would be honest. Instead, {'; or '.join(self._remedies())}")
 
-    def remedies(self) -> list[str]:
+    def _remedies(self) -> list[str]:
         core, found = self.ensemble.core, []
         if self.models_needed <= MOST_MODELS:
-            found.append(f"grow at least {self.models_needed:,} models")
+            # More models lower the error, and so widen the spread.
+            found.append(f"grow about {round(1.5 * self.models_needed + 5, -1):,.0f} models")
         if private.n_draws(core) > self.ensemble.n_cases or not core.bootstrap:
             found.append(f"lower max_samples, which gives each model {private.n_draws(core):,} draws")
         if getattr(core, "class_weight", None) not in (None, "balanced_subsample"):
@@ -82,25 +101,16 @@ class Coverage:
             found.append("use validation.bag_groups with groups=range(len(X)), which draws every case alike")
         return [*found, "score the model on held-out rows, as the folds of validation.compare_boundaries do"]
 
-    def note(self) -> str:
-        """A sentence for a figure that is honest, but rests on few models for some of the cases."""
-        noise = self._worst(self._noise(len(self.ensemble.members)))[0]
-        if not self.averaged or noise <= NOTED_NOISE:
-            return ""
-        return "Unequal draws leave some cases few eligible models, so the figure may be high: more models would tell."
-
     @cached_property
     def _is_seldom(self) -> np.ndarray:
         return self.ensemble.omission_probabilities < SELDOM
 
-    def _noise(self, n_models: int) -> np.ndarray:
-        return 1 / np.maximum(n_models * self.ensemble.omission_probabilities, 1)
+    def _shortfalls(self, n_models: int) -> np.ndarray:
+        """For each class, the worse of its uncovered weight and its error's excess, as multiples of their limits."""
+        chances = self.ensemble.omission_probabilities
+        uncovered = self._means(self._is_seldom * (1 - chances) ** n_models)
+        excess = self.spread * self._means(self._is_seldom / np.maximum(n_models * chances, 1))
+        return np.maximum(uncovered / MOST_UNCOVERED, excess / MOST_EXCESS)
 
-    def _worst(self, values: np.ndarray) -> tuple[float, int]:
-        positions = None if self.ensemble.classes is None else self.truth
-        return worst_mean(values * self._is_seldom, self.weights, positions)
-
-    def _shortfall(self, n_models: int) -> tuple[float, int]:
-        """The worst of the measures, as a multiple of its limit, and the class in which it is found."""
-        uncovered = self._worst((1 - self.ensemble.omission_probabilities) ** n_models / MOST_UNCOVERED)
-        return max(uncovered, self._worst(self._noise(n_models) / MOST_NOISE)) if self.averaged else uncovered
+    def _means(self, values: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
+        return class_means(values, self.weights, None if self.ensemble.classes is None else self.truth, among)

@@ -31,7 +31,7 @@ def from_forest(
 
     The ensemble needn't have been fitted with `oob_score=True`. A pipeline with a step that learnt from y, such
     as a target encoder or a feature selector, is refused, because that step has seen the OOB cases. So is a fit
-    whose weights leave a class, or much of the weight, hardly ever out of bag.
+    whose weights leave a class, or much of the weight, too seldom out of bag.
 
     Args:
         fitted: A random forest, extra trees or bagging ensemble, whose samples omit some cases; a pipeline, a
@@ -65,7 +65,7 @@ def from_forest(
         raise ValueError("votes and tie_order are for classifiers, and this is a regression ensemble")
     if tie_order is not None and ensemble.threshold is not None:
         raise ValueError("the classifier has a threshold, which leaves no ties: leave out tie_order")
-    coverage = training.coverage()
+    coverage = training.coverage().measured(training.rows, votes)
     coverage.require()
     models, truth, weights = ensemble.eligible(training.rows, votes), training.truth, training.weights
     result: RegressionResult | ClassificationResult
@@ -76,7 +76,7 @@ def from_forest(
         result = estimates.combine_classification(classes[truth], models, classes, tie_order, loss, weights, threshold)
     curve = result.error_curve.copy()
     curve[: coverage.models_needed - 1] = np.nan
-    note = sentences(result.note, coverage.note(), SEARCHED if ensemble.parts.searched else "")
+    note = sentences(result.note, SEARCHED if ensemble.parts.searched else "")
     return replace(result, error_curve=curve, index=training.index, note=note)
 
 
@@ -122,9 +122,9 @@ def as_rows(fitted: Model, X: TableLike) -> Rows:
     return Ensemble.of(fitted).prepare(X)
 
 
-def oob_predictions(ensemble: Ensemble, X: TableLike, loss: Loss) -> np.ndarray:
-    """The OOB predictions of an ensemble that was just fitted to X, as the loss takes them. NaN if a case has none."""
-    means = ensemble.oob_means(ensemble.prepare(X))
+def oob_predictions(ensemble: Ensemble, rows: Rows, loss: Loss) -> np.ndarray:
+    """The OOB predictions for an ensemble's prepared training rows, as the loss takes them. NaN if a case has none."""
+    means = ensemble.oob_means(rows)
     covered = ~np.isnan(means.reshape(len(means), -1)[:, 0])
     means[covered] = ensemble.for_loss(means[covered], loss)
     return means

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from oobtools.bootstrap import index_of, shared_index
-from oobtools.forest.coverage import Coverage
+from oobtools.forest.coverage import LEAST_SPREAD, Coverage
 from oobtools.forest.ensembles import Ensemble, require_bagged
 from oobtools.forest.leaks import refuse_leak
 from oobtools.forest.models import as_truth
@@ -43,8 +43,8 @@ class Training:
         index = shared_index(X=X, y=y if index_of(X) is None else None, sample_weight=sample_weight)
         return cls(ensemble, rows, truth, training_weights(ensemble, truth, sample_weight), index)
 
-    def coverage(self, averaged: bool = True) -> Coverage:
-        return Coverage(self.ensemble, self.truth, self.weights, averaged)
+    def coverage(self, spread: float = LEAST_SPREAD) -> Coverage:
+        return Coverage(self.ensemble, self.truth, self.weights, spread)
 
 
 def checked_data(ensemble: Ensemble, X: TableLike, y: ArrayLike, given: Rows | None = None) -> tuple[Rows, np.ndarray]:

@@ -107,7 +107,7 @@ def drop_column_importance(
             return models.predict(fitted, source.as_given(remove(unseen)), classes, score)
         ensemble, rows = Ensemble.of(fitted), source.as_given(remove(table))
         refuse_leak(ensemble.parts, rows, y)
-        return oob_predictions(ensemble, rows, score)
+        return oob_predictions(ensemble, ensemble.prepare(rows), score)
 
     def without(group: np.ndarray) -> np.ndarray:
         def dropped(rows: pd.DataFrame) -> pd.DataFrame:
@@ -123,12 +123,11 @@ def drop_column_importance(
                 return predictions(fit(dropped), dropped)
         return predictions(fit(constant, None if core_picks else DropConstants()), constant)
 
-    full, few_models = fit(lambda rows: rows), ""
-    if unseen is None:
-        coverage = Coverage(Ensemble.of(full), truth, weights)
-        coverage.require()
-        few_models = coverage.note()
+    full = fit(lambda rows: rows)
     whole = predictions(full, lambda rows: rows)
+    if unseen is None:
+        ensemble = Ensemble.of(full)
+        Coverage(ensemble, truth, weights).measured(ensemble.prepare(source.as_given(table))).require()
     reduced = Parallel(n_jobs, prefer="threads")(delayed(without)(group) for group in groups.values())
     covered = ~np.isnan(np.column_stack([whole, *reduced])).any(axis=1)
     cases = counted(covered, weights)
@@ -140,7 +139,6 @@ def drop_column_importance(
     errors = standard_error(rises, case_weights, None if units is None else units[cases])
     note = sentences(
         by_groups(units),
-        few_models,
         clipping_note(score.clipped(losses)),
         never_out_of_bag(covered, weights) if unseen is None else "",
         blind_spot(score, rises, whole[cases], classes),

@@ -26,6 +26,8 @@ from oobtools.losses import Loss, LossLike, choose_loss, clipping_note, counted,
 from oobtools.results import sentences
 
 Found = TypeVar("Found")
+# Each model is lent another value, so a shuffle adds to their variance: by about half of the rise that it causes.
+SHUFFLED_SPREAD = 1 / 2
 
 
 def oob_permutation_importance(
@@ -102,7 +104,7 @@ class _Trial:
 
     def over_trees(self, rng: np.random.Generator, insist: bool) -> Importance | None:
         """None if some tree's loss is infinite, unless we are to `insist` on a figure or an error."""
-        self.training.coverage(averaged=False).require()
+        self.training.coverage(spread=0).require()
         ensemble, truth, infinite = self.training.ensemble, self.training.truth, Event()
         is_fair_sample = self.training.weights is None and self._draws_alike and not isinstance(ensemble.core, GroupBag)
         weights = np.ones(len(truth)) if self.training.weights is None else self.training.weights
@@ -142,8 +144,8 @@ class _Trial:
         return Importance(self.names, rises, spread, "trees", self.loss.name, baseline, tree_weights, note)
 
     def over_cases(self, rng: np.random.Generator, note: str = "") -> Importance:
-        coverage, ensemble, truth = self.training.coverage(), self.training.ensemble, self.training.truth
-        coverage.require()
+        self.training.coverage(SHUFFLED_SPREAD).measured(self.training.rows).require()
+        ensemble, truth = self.training.ensemble, self.training.truth
         counts, totals = np.zeros(len(truth)), self._zeros()
         altered = [self._zeros() for _ in self.names]
         for cases, intact, changes in self._each_model(lambda cases, intact, c: (cases, intact, list(c)), rng):
@@ -160,7 +162,7 @@ class _Trial:
         groups = models.groups_of(ensemble.core, len(counts))
         errors = standard_error(rises, weights, None if groups is None else groups[cases])
         baseline, clipping = float(np.average(losses[:, 0], weights=weights)), clipping_note(self.loss.clipped(losses))
-        note = sentences(by_groups(groups), note, coverage.note(), self._notes(rises, totals, counts), clipping)
+        note = sentences(by_groups(groups), note, self._notes(rises, totals, counts), clipping)
         return Importance(self.names, rises, errors, "cases", self.loss.name, baseline, weights, note)
 
     @cached_property

@@ -107,7 +107,7 @@ def compare_boundaries(
     Every figure is a mean over the same cases. So the earliest cases, which forward evaluation can't score,
     and the cases that were never out of bag are left out of all of them, though they are still trained on.
     Each boundary is taken alone: forward evaluation lets a group's past predict its future.
-    If weights leave a class, or much of the weight, hardly ever out of bag, there is no row for OOB, and the summary
+    If weights leave a class, or much of the weight, too seldom out of bag, there is no row for OOB, and the summary
     says why.
 
     The no-predictor model gives the mean of each split's training rows (for `"absolute_error"` the median, and for
@@ -272,15 +272,14 @@ def _out_of_bag(
 ) -> tuple[np.ndarray | None, str]:
     """The OOB predictions of a fit to all the rows, or None if they aren't honest, and what a reader should be told."""
     ensemble = Ensemble.of(models.refit(model, X, y, weights))
-    parts, coverage = ensemble.parts, Coverage(ensemble, models.as_truth(y, ensemble.classes), weights)
-    searched = SEARCHED if pipelines.take_apart(model).searched else ""
-    if fault := coverage.fault():
-        return None, sentences(f"There is no row for OOB, because {fault}.", searched)
-    notes = [searched, coverage.note()]
+    parts, notes = ensemble.parts, [SEARCHED] if pipelines.take_apart(model).searched else []
     if leak := find_leak(parts, X, y):
         notes.append(f"The {leak}, so the OOB error may flatter the model. Use the folds, which refit that step.")
         # A target encoder can't repeat the table that it gave the trees, so make one and keep it.
         target = parts.rescale(y)
         X = make_pipeline(*(clone(step) for _, step in parts.steps)).fit_transform(X, target)
         ensemble = Ensemble(replace(parts, steps=(), core=pipelines.fit(clone(parts.core), X, target, weights)))
-    return oob_predictions(ensemble, X, loss), sentences(*notes)
+    rows = ensemble.prepare(X)
+    if fault := Coverage(ensemble, models.as_truth(y, ensemble.classes), weights).measured(rows).fault():
+        return None, sentences(f"There is no row for OOB, because {fault}.", *notes)
+    return oob_predictions(ensemble, rows, loss), sentences(*notes)

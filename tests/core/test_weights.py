@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.datasets import make_friedman1
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import BaggingRegressor, ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
@@ -52,12 +53,12 @@ def on_fresh_data(model, X, y, weights):
     return np.array([together[0], alone[0], *(alone[1:] - alone[0]), *(together[1:] - together[0])])
 
 
-SETTINGS = {"n_estimators": 150, "min_samples_leaf": 10}
+SETTINGS = {"n_estimators": 250, "min_samples_leaf": 10}
 FITS = {
     "weights": (RandomForestRegressor(**SETTINGS), two_kinds),
     "few draws": (RandomForestRegressor(max_samples=0.2, **SETTINGS), two_kinds),
     "no replacement": (
-        BaggingRegressor(DecisionTreeRegressor(min_samples_leaf=10), 150, max_samples=700, bootstrap=False),
+        BaggingRegressor(DecisionTreeRegressor(min_samples_leaf=10), 250, max_samples=700, bootstrap=False),
         two_kinds,
     ),
     "balanced": (RandomForestClassifier(class_weight="balanced", **SETTINGS), rare_class),
@@ -178,15 +179,46 @@ def test_a_class_that_no_sample_omits_is_named_by_the_functions_of_matrices_and_
             call()
 
 
-def test_the_advice_to_grow_more_models_is_just_enough():
+def smooth(n, seed):
+    """No noise, so most of a tree's error is its variance. A third of the cases hold 91% of the weight."""
+    X, y = make_friedman1(n, 5, random_state=seed)
+    return X, y, np.where(np.arange(n) % 3 == 0, 20.0, 1)
+
+
+def advised_size(model, X, y):
+    with pytest.raises(ValueError, match="grow about") as refusal:
+        oob.from_forest(model, X, y)
+    return int(re.search(r"about ([\d,]+)", str(refusal.value))[1].replace(",", ""))
+
+
+@pytest.mark.slow
+def test_trees_that_disagree_are_refused_until_more_of_them_would_hardly_lower_the_error():
+    X, y, weights = smooth(600, 0)
+    model = RandomForestRegressor(130, max_features=1, random_state=0).fit(X, y, sample_weight=weights)
+    few = oob.oob_regression(
+        y, forest.inbag_matrix(model, X, y), np.transpose([tree.predict(X) for tree in model]), sample_weight=weights
+    )
+    for figure in "over cases", "drop column":
+        with pytest.raises(ValueError, match="91% of the weight"):
+            OOB_FIGURES[figure](model, X, y)
+    assert "OOB" not in validation.compare_boundaries(model, X, y, n_splits=2, rng=0).losses
+    size = advised_size(model, X, y)
+    enough, ample = (
+        oob.from_forest(model.set_params(n_estimators=n).fit(X, y, sample_weight=weights), X, y) for n in (size, 3000)
+    )
+    assert few.error > 1.1 * ample.error and enough.error == pytest.approx(ample.error, rel=0.05)
+    assert np.isnan(enough.error_curve[:130]).all()
+
+
+def test_a_class_that_is_never_missed_needs_only_eight_eligible_trees():
     X, y, _ = rare_class(200, 0)
-    model = RandomForestClassifier(20, class_weight="balanced", max_depth=2, random_state=0)
-    with pytest.raises(ValueError, match="grow at least") as refusal:
-        oob.from_forest(model.fit(X, y), X, y)
-    needed = int(re.search(r"at least (\d+)", str(refusal.value))[1])
-    assert needed == np.ceil(8 / (1 - 0.5 / 40) ** 200)
-    result = oob.from_forest(model.set_params(n_estimators=needed).fit(X, y), X, y)
-    assert np.isnan(result.error_curve[:-1]).all() and result.error > 0 and "may be high" in repr(result)
+    X["a"] += 9 * (y == "fraud")
+    model = RandomForestClassifier(class_weight="balanced", max_features=None, random_state=0)
+    needed = 8 / (1 - 0.5 / 40) ** 200
+    assert advised_size(model.set_params(n_estimators=int(needed)).fit(X, y), X, y) < 2 * needed
+    assert oob.from_forest(model.set_params(n_estimators=int(needed) + 1).fit(X, y), X, y).error == 0
+    with pytest.raises(ValueError, match="class fraud"):  # Shuffled values make the trees disagree.
+        OOB_FIGURES["over cases"](model, X, y)
 
 
 @given(st.integers(1, 12), st.integers(2, 30), st.sampled_from([None, 0.5]))
