@@ -1,6 +1,7 @@
 """In-bag matrices: `inbag[i, b]` is how often sample b drew case i, so 0 means out of bag."""
 
 from collections.abc import Iterable
+from itertools import combinations
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -84,22 +85,27 @@ def as_numbers(values: ArrayLike, name: str) -> np.ndarray:
 
 
 def shared_index(**arguments: object) -> "pd.Index | None":
-    """The index of the pandas objects among these arguments, which each have a row for each case. It must be the same.
+    """The index of the first pandas object among these arguments, which each have a row for each case.
 
-    scikit-learn pairs rows by position, and pandas by label. Where the two differ, either may be what was meant.
+    scikit-learn pairs rows by position, and pandas by label. Where the two differ, either may be what was meant, so
+    the indexes must agree. But a table that only counts its rows from 0, as one made from an array does, has no labels
+    to go by, unless the others are those same numbers. The first argument is a table, and so is any DataFrame.
     """
     labelled = {name: index for name, values in arguments.items() if (index := index_of(values)) is not None}
-    if not labelled:
-        return None
-    (first, shared), *others = labelled.items()
-    for name, index in others:
+    tables = [name for name in labelled if name == next(iter(arguments)) or hasattr(arguments[name], "columns")]
+    for pair in combinations(labelled, 2):
+        own, other = (labelled[name] for name in pair)
         # Another length is another fault, which the argument's own check describes.
-        if len(index) == len(shared) and not index.equals(shared):
+        if len(own) != len(other) or own.equals(other):
+            continue
+        only_counts = any(name in tables and np.array_equal(labelled[name], range(len(own))) for name in pair)
+        if not only_counts or set(own) == set(other):
+            first, name = pair
             raise ValueError(
                 f"{name} and {first} have different indexes, so their rows may be in different orders: pass "
                 f"{name}.loc[{first}.index] to pair them by label, or {name}.to_numpy() to pair them by position"
             )
-    return shared
+    return next(iter(labelled.values()), None)
 
 
 def index_of(values: object) -> "pd.Index | None":

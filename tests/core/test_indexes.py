@@ -67,6 +67,17 @@ def test_an_argument_in_another_order_is_refused(name):
             call(**given | {argument: values.sort_index()})
 
 
+def test_a_table_that_only_counts_its_rows_is_paired_by_position_with_other_labels():
+    counted, y = X.reset_index(drop=True), X["a"].set_axis(INDEX + 100)
+    assert validation.standard_error(counted["a"], groups=y > 0) == validation.standard_error(y, groups=y > 0)
+    found = interpret.held_out_importance(MODEL, counted, y, rng=0)
+    assert found.baseline == pytest.approx(np.mean((MODEL.predict(X) - y) ** 2))
+    assert oob.oob_regression(y, counted * 0, counted).index.equals(y.index)
+    for table, weights in (counted, y.abs().sort_values()), (X.set_axis(y.index), counted["a"].abs()):
+        with pytest.raises(ValueError, match="different indexes"):
+            interpret.held_out_importance(MODEL, table, y, sample_weight=weights, rng=0)
+
+
 def test_the_trees_vouch_for_a_response_whose_index_was_reset():
     assert oob.from_forest(MODEL, X, X["a"].reset_index(drop=True)).index.equals(INDEX)
 
