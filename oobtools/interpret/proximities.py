@@ -17,8 +17,6 @@ from oobtools.interpret.report import Report
 BLOCK_PAIRS = 2**22
 # R's factor, which makes the median absolute deviation of normal data estimate their standard deviation.
 MAD_FACTOR = 1.4826
-# A map of up to this many cases finds all the axes, which is then quicker than searching for two.
-FEW_CASES = 200
 
 
 class SharedLeaves:
@@ -234,10 +232,6 @@ def proximity_map(proximity: ArrayLike) -> ProximityMap:
 def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The two largest eigenvalues of half the matrix, with its rows and columns centred, and their vectors."""
     n = len(matrix)
-    if n <= FEW_CASES:
-        centred = matrix - matrix.mean(axis=0)
-        values, vectors = np.linalg.eigh((centred - centred.mean(axis=1, keepdims=True)) / 2)
-        return values[:-3:-1], vectors[:, :-3:-1]
     rng, known = np.random.default_rng(0), np.full((1, n), n**-0.5)
 
     def times(vector: np.ndarray) -> np.ndarray:
@@ -246,11 +240,9 @@ def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return product - known.T @ (known @ product) + vector
 
     # One at a time, because a search from one start can miss the second of two equal eigenvalues.
-    found = []
+    operator, found = LinearOperator((n, n), times, dtype=float), []
     for _ in range(2):
-        value, vector = eigsh(
-            LinearOperator((n, n), times, dtype=float), 1, which="LA", v0=rng.normal(size=n), tol=1e-9
-        )
+        value, vector = eigsh(operator, 1, which="LA", v0=rng.normal(size=n), tol=1e-9)
         found.append(value[0] - 1)
         known = np.vstack([known, vector.T])
     return np.array(found), known[1:].T
