@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from oobtools.forest.tables import BATCH_CELLS, Rows, blended, take_rows
+from oobtools.forest.tables import Rows, batches, blended, take_rows
 
 # A prepared column that no group accounts for alone.
 MIXED = -1
@@ -32,11 +32,11 @@ def origins(
         pairs: The positions of the first rows, and of the second.
         groups: The group of each of the table's columns, numbered from 0.
     """
+    if not groups.any():
+        return np.zeros(prepared.shape[1], dtype=int)
     trials = _trials(groups.max() + 1)
     follows = np.ones((trials.shape[1], prepared.shape[1]), dtype=bool)
-    n_pairs, width = len(pairs[0]), table.shape[1]
-    n_batches = min(n_pairs, n_pairs * len(trials) * width // BATCH_CELLS + 1) if len(trials) else 0
-    for batch in np.array_split(np.arange(n_pairs), n_batches) if n_batches else ():
+    for batch in batches(np.arange(len(pairs[0])), len(trials) * table.shape[1]):
         first, second = pairs[0][batch], pairs[1][batch]
         made = prepare(blended(table, first, second, trials[:, groups]))
         ends = take_rows(prepared, first), take_rows(prepared, second)

@@ -38,7 +38,7 @@ def as_table(X: TableLike, name: str = "X") -> pd.DataFrame:
 
 def is_named(table: pd.DataFrame) -> bool:
     """Whether the columns have names, and not just the numbers that an array gets."""
-    return not table.columns.equals(pd.RangeIndex(table.shape[1]))
+    return table.columns.tolist() != list(range(table.shape[1]))
 
 
 def flat(y: ArrayLike) -> ArrayLike:
@@ -49,6 +49,11 @@ def flat(y: ArrayLike) -> ArrayLike:
 def take_rows(X: TableLike, cases: np.ndarray) -> Rows:
     """The rows at these positions, in the form that X has."""
     return X.take(cases, axis=0) if type(X) is np.ndarray else _safe_indexing(indexable(X)[0], cases)
+
+
+def batches(items: np.ndarray, cells_each: int) -> list[np.ndarray]:
+    """The items in runs of about `BATCH_CELLS` cells, and at least one item."""
+    return np.array_split(items, min(len(items), len(items) * cells_each // BATCH_CELLS + 1))
 
 
 def replaced(table: pd.DataFrame, columns: Mapping[int, pd.Series]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from oobtools.bootstrap import require_count, shared_index
 from oobtools.forest import models
-from oobtools.forest.tables import BATCH_CELLS, TableLike, replaced
+from oobtools.forest.tables import TableLike, batches, replaced
 from oobtools.forest.weights import weights_for
 from oobtools.interpret.features import column_position, group_name, sample_cases
 from oobtools.interpret.grids import make_grid
@@ -208,13 +208,10 @@ def _predictions(
 ) -> np.ndarray:
     """The prediction for the first case at every setting, then for the second, and so on."""
     size = len(next(iter(settings.values())))
-    n_batches = min(len(cases), len(cases) * size * source.table.shape[1] // BATCH_CELLS + 1)
     found = []
-    for batch in np.array_split(cases, n_batches):
-        rows, points = (
-            source.table.take(batch.repeat(size)).reset_index(drop=True),
-            np.tile(np.arange(size), len(batch)),
-        )
+    for batch in batches(cases, size * source.table.shape[1]):
+        rows = source.table.take(batch.repeat(size)).reset_index(drop=True)
+        points = np.tile(np.arange(size), len(batch))
         predictions = source.predict(replaced(rows, {j: values.take(points) for j, values in settings.items()}))
         found.append(predictions if k is None else predictions[:, k])
     return np.concatenate(found)

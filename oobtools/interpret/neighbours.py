@@ -32,7 +32,7 @@ class Neighbours:
             for block in self._blocks():
                 batch = batch[least[batch] > enough**2]
                 squares = doubled[batch] @ self.points[block].T
-                squares += self._sizes[block].copy()
+                squares += self._sizes[block].copy()  # A strided row is slow to broadcast.
                 self._hide(squares, sources[batch], block)
                 least[batch] = np.minimum(least[batch], squares.min(axis=1) + sizes[batch])
         return np.sqrt(np.maximum(least, 0))
@@ -51,11 +51,8 @@ class Neighbours:
         along, slack = np.linalg.qr(directions.T).Q, ROUNDING * (self.points.shape[1] + 2)
         across = starts - starts @ along @ along.T
         terms = np.empty((len(self.points), self.points.shape[1] + 2), dtype=np.float32)
-        terms[:, :-2], terms[:, -2], terms[:, -1] = (
-            self.points,
-            (1 - slack) * self._sizes - _sizes(self.points @ along),
-            1,
-        )
+        terms[:, :-2], terms[:, -1] = self.points, 1
+        terms[:, -2] = (1 - slack) * self._sizes - _sizes(self.points @ along)
         # A product of these with the terms is the squared distance across, less the squared limit and some slack.
         spare = (1 - slack) * _sizes(across) - (1 + slack) * limits**2
         queries = np.column_stack([-2 * across, np.ones(len(starts)), spare]).astype(np.float32)

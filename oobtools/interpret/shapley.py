@@ -17,7 +17,7 @@ from oobtools.forest.origins import MIXED
 from oobtools.forest.pipelines import has_own_rule, one_each, take_apart
 from oobtools.forest.readers import Reader, dense, reader_of, readers_of
 from oobtools.forest.splits import Splits
-from oobtools.forest.tables import BATCH_CELLS, Rows, TableLike, blended, is_named
+from oobtools.forest.tables import Rows, TableLike, batches, blended, is_named
 from oobtools.interpret.attribution import Attribution, Attributions
 from oobtools.interpret.features import Case, Features, as_cases, feature_groups, with_cases
 from oobtools.interpret.tree_shapley import tree_shares
@@ -91,12 +91,10 @@ def shapley_values(
 
     if len(cases) == 1:
         (prediction,), (shares,) = explained(np.array([m]))
-        return Attribution(
-            tuple(groups), shares, float(prediction - shares.mean(axis=0).sum()), float(prediction), output
-        )
-    n_batches = min(len(cases), len(cases) * m * len(groups) // BATCH_CELLS + 1)
-    batches = map(explained, np.array_split(np.arange(m, len(pool)), n_batches))
-    found = [(predictions, shares.mean(axis=1)) for predictions, shares in batches]
+        base = prediction - shares.mean(axis=0).sum()
+        return Attribution(tuple(groups), shares, float(base), float(prediction), output)
+    each = map(explained, batches(np.arange(m, len(pool)), m * len(groups)))
+    found = [(predictions, shares.mean(axis=1)) for predictions, shares in each]
     predictions, values = map(np.concatenate, zip(*found, strict=True))
     table = pd.DataFrame(values, index_of(case), list(groups))
     return Attributions(table, float(predictions[0] - values[0].sum()), predictions, output)
@@ -116,29 +114,26 @@ def _from_trees(source: models.ModelAndTable, k: int | None, pool: pd.DataFrame,
         own_sums, own_shares = tree_shares(reader.members, k, rows[m:], rows[:m], owners.clip(0), n_players)
         sums += own_sums
         shares += own_shares
-    is_boosted = isinstance(
-        take_apart(source.model).core, GradientBoostingRegressor
-    )  # It adds a constant to its trees.
-    return source.predict(pool)[m:] if is_boosted else rate * sums, rate * shares
+    if isinstance(source.parts.core, GradientBoostingRegressor):  # It adds a constant to its trees.
+        return source.predict(pool)[m:], rate * shares
+    return rate * sums, rate * shares
 
 
 def _sum_of_trees(source: models.ModelAndTable) -> tuple[list[Reader], float]:
     """The trees, and the rate at which each adds to the prediction."""
     parts = take_apart(source.model)
     core = parts.core
-    if isinstance(core, (*ENSEMBLES, BaseDecisionTree, GradientBoostingRegressor)) and not has_own_rule(core):
-        if parts.scales:
-            raise _NoShortcut("y is transformed (the model's regressor_ has no such limit, on its own scale)")
-        if isinstance(core, ENSEMBLES):
-            ensemble = Ensemble(parts)
-            if ensemble.members[0].has_leaves and not has_own_rule(ensemble.members[0].parts.core):
-                return readers_of(ensemble, source), 1 / len(ensemble.members)
-        elif isinstance(core, BaseDecisionTree) and core.n_outputs_ == 1:
-            return [reader_of([Member(core, None, models.classes_of(core))], source)], 1
-        elif isinstance(core, GradientBoostingRegressor) and core.init in (None, "zero"):
-            return [
-                reader_of([Member(tree, None, None) for tree in core.estimators_[:, 0]], source)
-            ], core.learning_rate
+    if parts.scales:
+        raise _NoShortcut("y is transformed (a forest in the model's regressor_ has no such limit, on its own scale)")
+    if isinstance(core, ENSEMBLES) and not has_own_rule(core):
+        ensemble = Ensemble(parts)
+        if ensemble.members[0].has_leaves and not has_own_rule(ensemble.members[0].parts.core):
+            return readers_of(ensemble, source), 1 / len(ensemble.members)
+    if isinstance(core, BaseDecisionTree) and core.n_outputs_ == 1 and not has_own_rule(core):
+        return [reader_of([Member(core, None, models.classes_of(core))], source)], 1
+    if isinstance(core, GradientBoostingRegressor) and core.init in (None, "zero") and not has_own_rule(core):
+        trees = [Member(tree, None, None) for tree in core.estimators_[:, 0]]
+        return [reader_of(trees, source)], core.learning_rate
     raise _NoShortcut("the model isn't a sum of trees that can be read")
 
 
@@ -159,8 +154,7 @@ def _from_every_set(
             return one_each(source.model(rows if is_named(rows) else rows.to_numpy()), len(rows))
         return source.predict(rows) if k is None else source.predict(rows)[:, k]
 
-    n_batches = min(len(sets), len(sets) * source.table.size // BATCH_CELLS + 1)
-    worth = np.concatenate([predictions(batch) for batch in np.array_split(sets, n_batches)]).reshape(-1, m)
+    worth = np.concatenate([predictions(batch) for batch in batches(sets, source.table.size)]).reshape(-1, m)
     # The share of the orders of arrival in which a group finds exactly this many others before it.
     weights = np.array([1 / (n_players * comb(n_players - 1, size)) for size in range(n_players)])
     shares = []

@@ -24,6 +24,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support.policies import encoded, policies, trees
 
 from oobtools import interpret, plots, validation
+from oobtools.forest import tables
 from oobtools.interpret import shapley, tree_shapley
 
 
@@ -149,7 +150,7 @@ def test_many_cases_get_what_each_gets_alone_in_batches_of_any_size(model, monke
     model.fit(X, y)
     each = [interpret.shapley_values(model, case, X[:20]) for _, case in X[-5:].iterrows()]
     monkeypatch.setattr(tree_shapley, "WALKS", 8)
-    monkeypatch.setattr(shapley, "BATCH_CELLS", 250)
+    monkeypatch.setattr(tables, "BATCH_CELLS", 250)
     found = interpret.shapley_values(model, X[-5:].iloc[:, ::-1], X[:20])
     pd.testing.assert_frame_equal(found.values, pd.DataFrame([one.values for one in each], X.index[-5:]))
     assert_allclose(found.predictions, model.predict(X[-5:]))
