@@ -79,7 +79,7 @@ class Coverage:
         k = self._shortfalls(n_models).argmax()
         share = self._means(self._is_seldom)[k]
         count = n_models * self._means(self.ensemble.omission_probabilities, among=self._is_seldom)[k]
-        who = f"{share:.0%} of {'the cases' if self.weights is None else 'the weight'}"
+        who = f"{share:.0%} of {'the data' if self.weights is None else 'the weight'}"
         if classes is not None:
             who = f"class {classes[k]}" if share > 0.995 else f"{who} of class {classes[k]}"
         return f"{who} is too seldom out of bag (on average, {count:.1f} of the {n_models:,} models omit such a case)"
