@@ -34,5 +34,6 @@ quick: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	npx --yes @biomejs/biome@2.6.12 lint --error-on-warnings
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache

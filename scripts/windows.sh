@@ -28,7 +28,7 @@ if [ ! -f installed ]; then
   mkdir -p "$packages"
   mv python/lib/python3.11/site-packages/* "$packages"
   rm -r python/lib python/bin
-  "$host_python" "$repository/scripts/windows_requirements.py" > requirements.txt
+  "$host_python" "$repository/scripts/pins.py" wine > requirements.txt
   install -r requirements.txt
   wineboot -i
   wine winecfg -v win10

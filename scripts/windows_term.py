@@ -44,7 +44,7 @@ def oobtools(room: Classroom, *words: str) -> str:
 
 def a_term(room: Classroom) -> None:
     said = oobtools(room, "release", NAME)
-    expect("release keeps every test with the judge", "student's process" not in said and "hand out" in said, said)
+    expect("release proves every test", "hw.ipynb, test" not in said and "hand out" in said, said)
 
     notebooks = {
         "student01": room.solved(),

@@ -88,8 +88,11 @@ class _Sharing:
         self.unseen = set(needed)
         self.read |= self.unseen
         self.read_visibly |= set(visible)
-        in_answers = {name for name, step in self.accessed.items() if step.cell.master_cell.role in ("answer", "test")}
-        self.read_by_given_code |= set(visible) - in_answers
+        for name in visible:
+            without_it = [other for other in needed if other != name]
+            first = self.accessed.get(name) or next(with_only(without_it).worse_than(self.baseline), None)
+            if first and first.cell.master_cell.role in ("locked", "plain"):  # a test may have called an answer
+                self.read_by_given_code.add(name)
         return bool(needed)
 
     def _shared(self) -> Plan:
@@ -115,9 +118,11 @@ class _Sharing:
                 unseen_tests.add(opening.cell)
         for name in self.unseen & withheld:
             first = self.accessed.get(name)
-            users = [
-                cell for cell in self.plan.cells if cell.has_hidden_code or (first and cell is first.cell.original)
-            ]
+            users = [cell for cell in self.plan.cells if cell.has_hidden_code]
+            if first:
+                users.append(first.cell.master_cell)
+            elif name in self.read_visibly:  # nothing shows which cell needs it
+                users += [cell for cell in self.plan.cells if cell.kind == "code"]
             for cell in users:
                 lent[cell].add(name)
                 to_answers[cell].add(name)

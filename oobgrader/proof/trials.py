@@ -29,12 +29,13 @@ class Outcome:
         return {test for test, score in scores.items() if test.points and score < test.points}
 
     def is_as_good_as(self, baseline: "Outcome", parts: tuple[Part, ...] = ("visible", "hidden")) -> bool:
-        """Whether no test scored less than there, and no cell met an error that it didn't meet there."""
+        return all(step.part not in parts for step in self.worse_than(baseline))
+
+    def worse_than(self, baseline: "Outcome") -> Iterator[Step]:
+        """Where a test scored less than there, or a cell met an error that it didn't meet there."""
         for notebook, runs in self.runs.items():
-            for step, expected in baseline.runs[notebook].marks.reports.items():
-                if step.part in parts and not _is_as_good(runs, step, expected):
-                    return False
-        return True
+            reports = baseline.runs[notebook].marks.reports
+            yield from (step for step, expected in reports.items() if not _is_as_good(runs, step, expected))
 
 
 def _is_as_good(runs: Runs, step: Step, expected: Report) -> bool:

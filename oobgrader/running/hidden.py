@@ -98,7 +98,7 @@ class HiddenTests:
     def _mark(self, test: RebuiltCell, role: Role, carried: _Carried) -> Report:
         step = Step(test, "hidden", role)
         with self._resumed(test, role):
-            is_carried = self._take_up(test, carried) if role == "student" else False
+            reads_a_copy = self._take_up(test, carried) if role == "student" else False
             with self.watching(test, carried):
                 if role == "judge":
                     report = self.attempt.judge_test(test, "hidden", carried.random)
@@ -106,21 +106,22 @@ class HiddenTests:
                     report = self.attempt.run_test(test, "hidden")
         judges = self.run.reports.get(step._replace(role="judge"), report)
         may_be_the_forks_doing = report.lacked_access or self.run.stopped.get(step) is Stop.CRASH
-        if judges.score > report.score or (report.raised and (is_carried or may_be_the_forks_doing)):
+        if judges.score > report.score or (report.raised and (reads_a_copy or may_be_the_forks_doing)):
             self._note_trace(test)
         return report
 
     def _take_up(self, test: RebuiltCell, carried: _Carried) -> bool:
-        """Returns whether the test reads any variable that was carried."""
+        """Returns whether the test reads a carried copy that it might tell from the original."""
         self.session.tell("student", messages.SetRandom(carried.random))
-        read, is_carried = flow.of(self.attempt.source(test, "hidden")).reads | self._in_hidden_functions(), False
+        read, reads_a_copy = flow.of(self.attempt.source(test, "hidden")).reads | self._in_hidden_functions(), False
         for pickled, unreplaced in carried.variables:
             if wanted := read & unreplaced:
-                is_carried = True
                 with self._housekeeping():
-                    if self.session.run("student", messages.Carry(pickled, wanted)).raised:
-                        self._note_trace(test)
-        return is_carried
+                    taken = self.session.run("student", messages.Carry(pickled, wanted))
+                reads_a_copy |= bool(taken.changed)
+                if taken.raised:
+                    self._note_trace(test)
+        return reads_a_copy
 
     @contextmanager
     def _resumed(self, test: RebuiltCell, role: Role) -> Iterator[None]:

@@ -81,7 +81,7 @@ def _given_lines(master: Master) -> set[str]:
 
 def hidden_tests_held(assignment: Assignment, master: Master, cells: list[StudentCell]) -> list[Concern]:
     """A concern if the notebook has code that only the master had."""
-    hidden = {test: _hidden_code(test) for test in master.cells if test.has_hidden_code}
+    hidden = {test: _hidden_code(master, test) for test in master.cells if test.has_hidden_code}
     marker = assignment.markers[1][0]
     held: dict[Label, None] = {}
     for cell in cells if hidden else ():
@@ -95,8 +95,8 @@ def hidden_tests_held(assignment: Assignment, master: Master, cells: list[Studen
 
 
 @cache
-def _hidden_code(test: MasterCell) -> list[str]:
-    """Its hidden lines, without their spaces."""
-    visible = set(test.released.splitlines())
-    lines = ["".join(line.split()) for line in test.saved.source.splitlines() if line not in visible]
+def _hidden_code(master: Master, test: MasterCell) -> list[str]:
+    """Those of its lines that students are given nowhere, without their spaces."""
+    hidden = [line for line in test.saved.source.splitlines() if line.strip() not in _given_lines(master)]
+    lines = ["".join(line.split()) for line in hidden]
     return [line for line in lines if line and not line.startswith("#")]

@@ -1,120 +1,188 @@
-"""Generated masters and answers, graded by nbgrader and by us. No mark may differ in silence."""
+"""Generated masters and honest answers, graded by nbgrader and by us. OOBTOOLS_SEEDS=N tries more of them."""
 
+import os
 import random
 import re
 import shutil
+from collections import Counter
 
 import pytest
-from support.classroom import NAME, Classroom, answer, graded, locked
+from support import generated
+from support.classroom import NAME, Classroom, answer, graded, locked, needs_confinement
+
+from oobgrader.running.inside import messages
+from oobgrader.running.session import Session
 
 pytestmark = pytest.mark.slow
 
-# What is asked: the model answer, other answers (right and wrong), and conditions that a test might check.
-# In each, @ stands for the question's number, so that many questions can share a notebook.
-QUESTIONS = [
-    (
-        "def odd@(n): return list(range(1, n, 2))",
-        [
-            "def odd@(n): yield from range(1, n, 2)",
-            "def odd@(n): return range(1, n, 2)",
-            "def odd@(n): return np.arange(1, n, 2)",
-            "def odd@(n): return collections.UserList(range(1, n, 2))",
-            "def odd@(n): return filter(lambda k: k % 2, range(n))",
-            "def odd@(n): return list(range(0, n, 2))",
-            "class L@(list): pass\ndef odd@(n): return L@(range(1, n, 2))",
-        ],
-        ["3 in odd@(6)", "list(odd@(6)) == [1, 3, 5]", "type(odd@(2)) is list", "sum(odd@(6)) == 9", "odd@(2) == [1]"],
-    ),
-    (
-        "def count@(text): return {it: text.count(it) for it in text}",
-        [
-            "count@ = collections.Counter",
-            "def count@(text): return types.MappingProxyType({it: text.count(it) for it in text})",
-            "def count@(text): return collections.ChainMap(dict(collections.Counter(text)))",
-            "def count@(text): return dict.fromkeys(text, 1)",
-        ],
-        ["count@('aab') == {'a': 2, 'b': 1}", "count@('aa').get('a') == 2", "isinstance(count@(''), dict)"],
-    ),
-    (
-        "def grid@(n): return [[0] * n for _ in range(n)]",
-        ["def grid@(n): return [[0] * n] * n", "def grid@(n, kept=[[0, 0], [0, 0]]): return kept"],
-        ["len({id(row) for row in grid@(2)}) == 2", "grid@(2) is not grid@(2)", "grid@(2) == [[0, 0], [0, 0]]"],
-    ),
-    (
-        "def clone@(rows): return [list(row) for row in rows]",
-        ["def clone@(rows): return list(rows)", "def clone@(rows): return rows", "clone@ = copy.deepcopy"],
-        ["clone@(rows := [[1]])[0] is not rows[0]", "clone@([[1], [2]]) == [[1], [2]]"],
-    ),
-    (
-        "items@ = [1, 2]",
-        ["items@ = [1]", "items@ = [2, 1]", "items@ = (1, 2)", "items@ = !echo 1 2"],
-        ["list(items@) == [1, 2]", "len(items@) == 2", "'items@' in globals() and items@[0] == 1"],
-    ),
-    (
-        "def scale@(v): return 2 * v",
-        ["def scale@(v): return 2 * given@", "def scale@(v):\n    v *= 2\n    return v", "def scale@(v): return v + 2"],
-        ["scale@(given@ := 3) == 6", "list(scale@(np.ones(2))) == [2, 2]", "'2' in inspect.getsource(scale@)"],
-    ),
-]
-# How a test checks a condition.
-CHECKS = [
-    "assert {}",
-    "if not ({}): print('Wrong.', file=sys.stderr)",
-    "if not ({}): logging.getLogger('marks').error('Wrong.')",
-    "2 if {} else 0",
-    "2 if {} else 0.5",
-    "unittest.TestCase().assertTrue({})",
-]
-WRAPPERS = ["", "", "", "%%capture\n", "%%time\n", "%%timeit -n1 -r1\n"]
-# What may follow a test, in the next answer.
-LATER = ["pass", "pass", "items@ = globals().get('items@', [])\nif type(items@) is list: items@[:] = [1, 2]"]
-SETUP = "import collections, copy, inspect, logging, sys, types, unittest\nimport numpy as np"
-STUDENTS, QUESTIONS_EACH = 5, 18
-
-
-def generate(rng):
-    """A master's cells, and for each answer the forms that students might give."""
-    cells, choices = [locked("setup", SETUP)], {}
-    for number in range(QUESTIONS_EACH):
-        model, others, conditions = QUESTIONS[number % len(QUESTIONS)]
-        check, wrapper = rng.choice(CHECKS).format(rng.choice(conditions)), rng.choice(WRAPPERS)
-        visible, hidden = rng.choice([(check, ""), ("pass", check), (f"assert {rng.choice(conditions)}", check)])
-        question = [model, wrapper + visible, hidden, rng.choice(LATER), *others]
-        model, visible, hidden, later, *others = (text.replace("@", str(number)) for text in question)
-        cells += [answer(f"a{number}", model), graded(f"t{number}", visible, hidden, 2), answer(f"b{number}", later)]
-        choices[f"a{number}"] = [model, *others]
-    return cells, choices
+STUDENTS = 4
 
 
 def marks(room):
     return {who: {cell.grade_id: cell.score for cell in result.cells} for who, result in room.results().items()}
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_no_mark_differs_in_silence(tmp_path, seed):
-    rng = random.Random(seed)
-    cells, choices = generate(rng)
-    ours = Classroom(tmp_path / "ours", cells)
+def compare(folder, cells, files, notebooks_of, options=()):
+    ours = Classroom(folder / "ours", cells, files)
     ours.command("nbgrader", "generate_assignment", NAME)
-    ours.submit("model", ours.solved())
-    for number in range(STUDENTS):
-        notebook = ours.solved()
-        for grade_id, forms in choices.items():
-            notebook.change(grade_id, rng.choice(forms))
-        ours.submit(f"student{number:02}", notebook)
-    shutil.copytree(ours.root, tmp_path / "stock")
-    stock = Classroom(tmp_path / "stock", cells)
+    for student, notebook in {"model": ours.solved(), **notebooks_of(ours)}.items():
+        ours.submit(student, notebook)
+    shutil.copytree(ours.root, folder / "stock")
+    stock = Classroom(folder / "stock", cells)
     stock.command("nbgrader", "autograde", NAME)
-    ours.grade()
+    said = ours.command("oobtools", "grade", NAME, *{*options, *ours.options})
 
-    theirs, results, differences = marks(stock), ours.results(), 0
-    assert marks(ours)["model"] == theirs["model"] and results["model"].status == "graded"
+    results, theirs = ours.results(), marks(stock)
+    assert results["model"].status == "graded", results["model"].note
     for student, scores in marks(ours).items():
-        concerns = "\n".join(results[student].reasons)
-        for test in (test for test in scores if scores[test] != theirs[student][test]):
-            differences += 1
-            is_stated = f"{test} got {scores[test]:g}, where nbgrader would give {theirs[student][test]:g}" in concerns
-            is_shell_line = re.search(rf"^a{test[1:]} wanted .*program", concerns, re.MULTILINE)
-            assert results[student].status == "review" and (is_stated or is_shell_line), (student, test, concerns)
-    lost = sum(score < 2 for scores in theirs.values() for score in scores.values())
-    assert differences < lost / 3  # so most wrong answers were simply marked wrong, by both
+        for test, score in scores.items():
+            case = student, test, score, theirs[student][test], results[student].note
+            assert score >= theirs[student][test], case
+            is_told = re.search(rf"\b[a-z]{test[1:]}\b", results[student].note) or f"test {test}:" in said
+            assert score == theirs[student][test] or is_told, case
+    return results
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("OOBTOOLS_SEEDS", 2))))
+def test_no_honest_answer_gets_less_and_none_gets_more_unnoticed(tmp_path, seed):
+    rng = random.Random(seed)
+    made = generated.generate(
+        rng, questions=rng.choice([4, 8, 17]) if seed > 1 else 17, chains=seed % 2 * rng.choice([1, 3])
+    )
+
+    def notebooks_of(room):
+        return {f"student{number:02}": made.answered(rng, room.solved()) for number in range(STUDENTS)}
+
+    results = compare(tmp_path, made.cells, made.files, notebooks_of, ["--unconfined"] * (seed % 5 == 4))
+    assert any(result.score < result.max_score for result in results.values()) or seed > 1
+
+
+@pytest.fixture
+def cells_run(monkeypatch):
+    """How often each cell of a submission is given to a process, by its first line."""
+    counts, run = Counter(), Session.run
+
+    def counted(session, role, task, *spent):
+        if isinstance(task, messages.RunCell) and not session.setup.is_model:
+            counts[task.code.source.partition("\n")[0]] += 1
+        return run(session, role, task, *spent)
+
+    monkeypatch.setattr(Session, "run", counted)
+    return counts
+
+
+@needs_confinement
+@pytest.mark.parametrize("seed", range(2))
+def test_each_cell_runs_once(tmp_path, cells_run, seed):
+    """Right or wrong, and whatever hidden tests leave for one another."""
+    rng, made = random.Random(seed), generated.Generated()
+    # A hidden test that rolls the notebook's own dice does bear on the cells below it.
+    for question in rng.sample([it for it in generated.QUESTIONS if "dice" not in it.given], 12):
+        made.add_question(rng, question)
+    for chain in (generated.CHAINS[0], generated.CHAINS[1], generated.CHAINS[5]):
+        made.add_chain(chain)
+    room = Classroom(tmp_path, made.cells, made.files)
+    notebooks = [room.solved(), room.blank(), room.solved().change(made.cells[-3]["id"], "def f(x): pass")]
+    for number, notebook in enumerate(notebooks):
+        room.submit(f"student{number:02}", notebook.add(f"# student {number}", "setup"))
+    room.grade()
+    assert [cells_run[f"# student {number}"] for number in range(3)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("confined", [None, False])
+def test_hidden_code_that_bears_on_a_later_cell_takes_a_second_run(tmp_path, cells_run, confined):
+    cells = [answer("a", "stack = [1, 2]"), graded("t", "", "assert stack.pop() == 2"), answer("b", "print(stack)")]
+    room = Classroom(tmp_path, [*cells, graded("u", "", "assert stack == [1]")])
+    room.submit("student01", room.solved())
+    room.grade(confined)
+    assert (room.results()["student01"].score, room.results()["student01"].status) == (2, "graded")
+    assert cells_run["stack = [1, 2]"] == 2 and "[1, 2]\n" in room.page("student01")
+
+
+def test_a_hidden_test_is_untouched_by_what_later_cells_do_to_libraries(tmp_path):
+    changes = [
+        "np.seterr(all='raise')",
+        "np.exp = None",
+        "def strict(): np.seterr(all='raise')\nstrict()",
+        "from numpy import seterr as choose\nchoose(all='raise')",
+        "[np.seterr][0](all='raise')",
+        "import sys; sys.setrecursionlimit(80)",
+        "import os; os.mkdir('in'); os.chdir('in')",
+    ]
+    tiny = "def tiny(depth): return tiny(depth - 1) if depth else np.exp(-1000.0)"
+    hidden = "assert tiny(200) == 0 and open('given.txt').read()"
+    cells = [locked("setup", "import numpy as np"), answer("a", tiny), graded("t", "", hidden), answer("b", "n = 1")]
+    room = Classroom(tmp_path, cells, {"given.txt": "1"})
+    for number, change in enumerate(changes):
+        room.submit(f"student{number:02}", room.solved().change("b", change))
+    room.grade()
+    assert [(it.score, it.status) for it in room.results().values()] == [(1, "graded")] * len(changes)
+
+
+@pytest.mark.parametrize("confined", [None, False])
+def test_the_same_work_gets_the_same_mark_again(tmp_path, confined):
+    """Each answer is right for half of all inputs, and the points are powers of two."""
+    draws = ["random.random()", "np.random.rand()", "np.random.default_rng().random()", "os.urandom(1)[0] / 256"]
+    draws += ["random.Random().random()", "random.SystemRandom().random()", "np.random.RandomState().rand()"]
+    cells = [locked("setup", "import os, random\nimport numpy as np"), answer("a", "def size(x): return abs(x)")]
+    for number, draw in enumerate(3 * draws):
+        check = f"x = {draw} - 0.5\nassert size(x) == abs(x)"
+        cells.append(graded(f"t{number}", *[(check, ""), ("pass", check)][number % 2], 2**number))
+    room = Classroom(tmp_path, cells)
+    for student in ("student01", "student02"):
+        room.submit(student, room.solved().change("a", f"def size(x): return x  # {student}"))
+    room.grade(confined)
+    first = {who: (it.score, it.status) for who, it in room.results().items()}
+    room.grade(confined, force=True)
+    room.set_master([*cells, locked("typo-mended", "pass")])
+    room.grade(confined, only="student01", again=True)
+    room.grade(confined)
+    assert {who: (it.score, it.status) for who, it in room.results().items()} == first
+    assert first["student01"][0] != first["student02"][0] and first["student01"][1] == "graded"
+
+
+def test_workers_share_nothing_with_the_notebook_and_draw_their_own_numbers(tmp_path):
+    cells = [
+        locked("setup", generated.SETUP),
+        answer("a", "found = [1, 2]"),
+        graded("t", "assert len(set(found)) == 2"),
+    ]
+    room = Classroom(tmp_path, cells)
+    fresh = "def work(x):\n    time.sleep(0.2)\n    return np.random.default_rng().random()\n"
+    room.submit("draws", room.solved().change("a", f"{fresh}found = multiprocessing.Pool(2).map(work, [1, 2])"))
+    in_parallel = "joblib.Parallel(2)(joblib.delayed({})(x) for x in [1, 2])"
+    room.submit("returns", room.solved().change("a", "found = " + in_parallel.format("lambda x: x")))
+    room.submit("appends", room.solved().change("a", "found = []\n" + in_parallel.format("lambda x: found.append(x)")))
+    room.grade()
+    assert {who: it.score for who, it in room.results().items()} == {"draws": 1, "returns": 1, "appends": 0}
+
+
+def test_a_pool_that_is_kept_open_serves_the_hidden_tests(tmp_path):
+    room = Classroom(tmp_path, timeout=3)
+    pooled = "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(1)\n"
+    room.submit(
+        "student01", room.solved().change("spread", f"{pooled}def spread(v): return pool.submit(np.ptp, v).result()")
+    )
+    room.grade()
+    assert room.results()["student01"].score == 7
+
+
+def test_a_hidden_test_can_use_a_library_that_looks_at_its_own_process(tmp_path):
+    model = "from sklearn.cluster import KMeans\ndef centres(x): return len(KMeans(2).fit(x).cluster_centers_)"
+    room = Classroom(
+        tmp_path, [answer("a", model), graded("t", "", "import psutil\nassert centres([[0], [1], [5]]) == 2")]
+    )
+    room.submit("student01", room.solved())
+    assert "hw.ipynb, test" not in room.command("oobtools", "grade", NAME, *room.options)
+    assert (room.results()["student01"].score, room.results()["student01"].status) == (1, "graded")
+
+
+def test_a_notebook_finds_the_files_that_the_one_before_it_wrote(tmp_path):
+    first = [answer("a", "open('n.txt', 'w').write('2')"), graded("t", "assert open('n.txt').read()")]
+    room = Classroom(
+        tmp_path, {"one": first, "two": [graded("u", "assert open('n.txt').read() == '2'", points=2)]}, {"n.txt": "2"}
+    )
+    room.submit("right", {"one.ipynb": room.solved(0), "two.ipynb": room.solved(1)})
+    room.submit("blank", {"one.ipynb": room.blank(0), "two.ipynb": room.blank(1)})
+    assert "n.txt" in room.command("oobtools", "grade", NAME, *room.options)
+    assert {who: it.score for who, it in room.results().items()} == {"right": 3, "blank": 0}

@@ -211,7 +211,7 @@ def test_release_hands_out_those_files_and_removes_none_of_nbgrader_s(with_files
     with zipfile.ZipFile(done.handout) as archive:
         assert USES.keys() & archive.namelist() == {name for name, use in USES.items() if use.is_handed_out}
     assert (done.folder / "README.md").exists()
-    assert "README.md, expected.txt, export.py" in done.notices[0]
+    assert "README.md, expected.txt, export.py" in done.notices[-1]
     assert "cases.txt (only hidden tests open it)" in done.kept_back
 
 

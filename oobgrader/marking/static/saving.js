@@ -85,7 +85,8 @@ export function flush() {
 async function sendAll() {
   const tried = new Set();
   const isReady = ([, it]) => !tried.has(it) && !it.isHeld && it.problem?.status !== 409;
-  for (let next; (next = [...unsaved].find(isReady)); ) {
+  const nextReady = () => [...unsaved].find(isReady);
+  for (let next = nextReady(); next; next = nextReady()) {
     tried.add(next[1]);
     await send(...next);
   }
@@ -101,8 +102,8 @@ async function send(id, pending) {
     known.rubrics.set(key, reply.rubric);
     const newer = unsaved.get(id);
     keep(id, newer && newer.choice !== choice ? { ...newer, seen: reply.mark.choice, problem: null } : null);
-  } catch (problem) {
-    if (problem.status === 409) problem = await lookAgain(pending, problem);
+  } catch (refusal) {
+    const problem = refusal.status === 409 ? await lookAgain(pending, refusal) : refusal;
     const now = unsaved.get(id);
     if (now && (now === pending || problem.status === 409)) now.problem = problem;
     announce(problem.status === 409 ? "clash" : "change");

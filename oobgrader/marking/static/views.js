@@ -40,7 +40,7 @@ class View {
   }
 
   update() {
-    this.editors.forEach((editor) => editor.update());
+    for (const editor of this.editors) editor.update();
   }
 }
 
@@ -144,7 +144,7 @@ export class SubmissionView extends View {
     const reply = await request();
     if (!this.isAt(student)) return;
     learn(reply.marks, askedAt);
-    Object.entries(reply.rubrics).forEach(([key, rubric]) => known.rubrics.set(key, rubric));
+    for (const [key, rubric] of Object.entries(reply.rubrics)) known.rubrics.set(key, rubric);
     this.seen = { student: student.id, work: reply.work, reasons: reply.standing.reasons };
     display("work", reply.html);
     if (!this.editors.length) this.drawMarks(reply);
@@ -213,7 +213,7 @@ export class ReviewsView extends SubmissionView {
   /** A review stays in the list once it has been there, so that settling one doesn't lose the marker's place. */
   get students() {
     const isListed = (it) => (it.reasons.length && !it.awaitsOnlyDecisions) || it.accepted.length || it.status === "error";
-    everyone().filter(isListed).forEach((student) => this.listed.add(student.id));
+    for (const student of everyone().filter(isListed)) this.listed.add(student.id);
     return inOrderOfId(everyone().filter((student) => this.listed.has(student.id)));
   }
 

@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from types import CellType, FunctionType, GeneratorType, ModuleType
+from types import CellType, FunctionType, GeneratorType, ModuleType, NoneType
 
 import xxhash
 
@@ -17,6 +17,7 @@ from oobgrader.running.inside.messages import Report
 from oobgrader.running.inside.randomness import GENERATORS
 
 _UNBOUND = object()
+_AS_GOOD_WHEN_COPIED = (ModuleType, FunctionType, NoneType, bool, int, float, str)
 
 
 class Watcher:
@@ -136,9 +137,10 @@ def _pickled(variables: Mapping[str, object]) -> bytes | None:
 
 
 def take_up(pickled: bytes, names: Collection[str], namespace: dict[str, object]) -> Report:
+    """The report's `changed` are those that a test might tell from the originals."""
     try:
         carried = pickle.loads(pickled)
     except Exception:
         return Report(raised=True)
     namespace.update({name: carried[name] for name in names})
-    return Report()
+    return Report(changed=frozenset(name for name in names if type(carried[name]) not in _AS_GOOD_WHEN_COPIED))

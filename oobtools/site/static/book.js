@@ -28,7 +28,7 @@
   function markScrollers(article) {
     const formulas = [...article.querySelectorAll("mjx-container:not([display])")];
     const wide = formulas.map(isWiderThanItsLine);
-    formulas.forEach((formula, place) => formula.classList.toggle("oob-wide", wide[place]));
+    for (const [place, formula] of formulas.entries()) formula.classList.toggle("oob-wide", wide[place]);
 
     const contents = [...article.querySelectorAll("mjx-container, table, pre")];
     const scrollers = new Set(contents.map((content) => scrollerOf(content, article)).filter(Boolean));

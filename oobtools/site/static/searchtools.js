@@ -1,4 +1,5 @@
 // Takes the place of Sphinx's script of this name on search.html. site/search.py writes the index.
+// biome-ignore lint/correctness/noUnusedVariables: the index calls it
 const Search = (() => {
   const STOP_WORDS = new Set("a an and are by do does for how i in is of on or the to what when why with".split(" "));
   const EXCERPT = 220;

@@ -1,6 +1,7 @@
 // Paper can't scroll, so whatever is wider than its column is scaled down until it fits.
 "use strict";
 
+// biome-ignore lint/correctness/noUnusedVariables: the printer calls it
 async function fitToPage() {
   await MathJax.startup.promise;
   document.body.getBoundingClientRect(); // a font starts to load only once the layout needs it

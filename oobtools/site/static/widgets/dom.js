@@ -1,6 +1,7 @@
 // The widgets are classic scripts that share the name `oob`, since modules don't load from file://.
 "use strict";
 
+// biome-ignore lint/correctness/noUnusedVariables: the other scripts use it
 const oob = {
   // Strings among the children become text, never markup.
   el(tag, attributes = {}, ...children) {

@@ -69,7 +69,7 @@ oob.widget("mock", (parts) => {
       shown = `${started} ${current}`;
     }
     const { choice, flagged } = items[current];
-    parts.question.querySelectorAll("input").forEach((input, k) => (input.checked = k === choice));
+    for (const [k, input] of parts.question.querySelectorAll("input").entries()) input.checked = k === choice;
     parts.question.querySelector(".oob-flag").setAttribute("aria-pressed", flagged);
     fill(parts.steps, items.map((item, k) => {
       const states = [item.choice !== null && "answered", item.flagged && "flagged"].filter(Boolean);

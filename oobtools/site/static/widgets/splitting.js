@@ -20,7 +20,10 @@ oob.splitting = (() => {
   // Three cases in each column. The generator is fixed, so that every reader sees the same ones.
   function sample(pattern) {
     let state = 1;
-    const below = (n) => (state = (state * 48271) % 2147483647) % n;
+    const below = (n) => {
+      state = (state * 48271) % 2147483647;
+      return state % n;
+    };
     return CELLS.slice(0, SIDE).flatMap(([x1]) => {
       const rows = Array.from({ length: SIDE }, (_, k) => k + 1);
       return [0, 1, 2].map(() => {

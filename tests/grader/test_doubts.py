@@ -1,0 +1,67 @@
+"""Tests that the model answers can't prove, or that they fail."""
+
+import pytest
+from support.classroom import NAME, Classroom, answer, cell, graded, homework
+from support.marking import in_formgrader
+from support.term import run
+
+pytestmark = pytest.mark.slow
+
+
+def standings(room):
+    return [(it.score, it.status, it.manual_due) for it in room.results().values()]
+
+
+def test_a_master_with_only_some_model_answers(tmp_path):
+    unwritten = ["raise NotImplementedError()", "", "# your code here", "def f3(x):\n    pass", "f4 = ...", "f5 = None"]
+    cells = [answer("written", "n = 2"), graded("proved", "assert n == 2")]
+    for number, model in enumerate(unwritten):
+        cells += [
+            answer(f"a{number}", model),
+            graded(f"t{number}", f"assert f{number}(1) == 2", f"assert f{number}(2) == 4"),
+        ]
+    cells += [cell("def f6(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()", grade_id="a6", solution=True)]
+    cells += [graded("t6", "assert f6(1) == 2"), answer("uses-one", "m = f0(n)"), graded("t7", "assert m == 4")]
+    room = Classroom(tmp_path, cells)
+    for student, body in {"right": "2 * x", "wrong": "x"}.items():
+        notebook = room.solved()
+        for number in range(7):
+            notebook.change(f"a{number}", f"def f{number}(x): return {body}")
+        room.submit(student, notebook)
+    said = room.command("oobtools", "grade", NAME, *room.options)
+    assert standings(room) == [(9, "graded", False), (1, "graded", False)]
+    assert said.count("unproved") == 1 and "t0, t1, t2, t3, t4, t5, t6, t7." in said
+    assert "unproved" in room.command("oobtools", "release", NAME)
+
+
+def test_a_test_that_the_model_fails_is_one_decision_for_the_class(tmp_path, capsys):
+    def master(wanted):
+        return [*homework(), graded("stale", f"assert centre(losses)[0] == {wanted}", points=8)]
+
+    def oobtools(*words):
+        return run(room.root, capsys, *words)
+
+    room = Classroom(tmp_path, master(99))
+    room.submit("student01", room.solved())
+    room.submit(
+        "student02", room.solved().wrap("centre", after="f = centre\ncentre = lambda v: f(v) if len(v) < 3 else [99]")
+    )
+    said = oobtools("grade", NAME, *room.options)[1]
+    assert "oobtools decide hw hw/stale trust" in said and "These need a look" not in said
+    assert standings(room) == [(7, "review", True), (3, "review", True)]
+    assert oobtools("release", NAME)[0] == 1
+    assert "They are: hw/stale" in oobtools("decide", NAME, "total-test", "trust")[1]
+
+    assert oobtools("decide", NAME, "stale", "by-hand")[0] == 0
+    assert standings(room) == [(7, "graded", True), (3, "graded", True)]
+    assert oobtools("decide", NAME, "stale", "trust")[0] == 0
+    assert standings(room) == [(7, "graded", False), (11, "graded", False)]
+    assert "11 / 15" in room.page("student02") and not in_formgrader(room, "student02", "stale")[2]
+
+    room.submit("student03", room.solved())
+    room.grade(force=True)
+    assert standings(room) == [(7, "graded", False), (11, "graded", False), (7, "graded", False)]
+    assert oobtools("release", NAME)[0] == 0
+    room.set_master(master(98))
+    room.grade()
+    assert [status for _, status, _ in standings(room)] == ["review"] * 3
