@@ -19,7 +19,6 @@ PLATFORMS = {
 }
 PYTHONS = ("3.11.9", "3.14.0")
 FOR_DEVELOPERS = {"llvmlite", "mypy", "numba", "ruff", "selenium", "shap"}  # large, and not needed for a term
-UNDER_WINE = {"rpds-py": "==0.18.0"}  # later versions don't load
 
 
 def pins(platform: str, python: str) -> dict[str, str]:
@@ -41,7 +40,7 @@ def has_wheels(platform: str, python: str) -> bool:
 
 
 if sys.argv[1:] == ["wine"]:
-    for name, version in (pins("win_amd64", PYTHONS[0]) | UNDER_WINE).items():
+    for name, version in pins("win_amd64", PYTHONS[0]).items():
         if name not in FOR_DEVELOPERS:
             print(name + version)
 else:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Run `check` and a short term with Windows Python, under Wine on Debian 12. It needs wine, wine64 and micromamba.
+# Run `check` and a short term with Windows Python, under Wine on Debian 12. It needs micromamba, and the packages
+# wine, wine64 and binutils-mingw-w64-x86-64.
 #
 #     scripts/windows.sh FOLDER
 #
@@ -17,6 +18,9 @@ export WINEPATH="$home;$home\\Library\\bin;$home\\Scripts"
 packages=python/Lib/site-packages
 host_python=$repository/.venv/bin/python
 
+# Wine's console programs need their streams to be pipes.
+console() { wine "$@" </dev/null 2>&1 | cat; }
+
 install() {
   "$host_python" -m pip install --quiet --no-compile --no-deps --target "$packages" \
     --platform win_amd64 --python-version 3.11.9 --only-binary=:all: "$@"
@@ -32,12 +36,14 @@ if [ ! -f installed ]; then
   install -r requirements.txt
   wineboot -i
   wine winecfg -v win10
-  wine python/python.exe -m venv --system-site-packages --without-pip 'C:\oob'
+  # Libraries written in Rust get their random numbers from a DLL that Wine 8 lacks. This one forwards to an older call.
+  printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' > random.def
+  x86_64-w64-mingw32-ld --shared --entry 0 random.def -o prefix/drive_c/windows/system32/bcryptprimitives.dll
+  console python/python.exe -m venv --system-site-packages --without-pip 'C:\oob'
   touch installed
 fi
 
-# Wine's console programs need their streams to be pipes.
-windows_python() { wine 'C:\oob\Scripts\python.exe' "$@" </dev/null 2>&1 | cat; }
+windows_python() { console 'C:\oob\Scripts\python.exe' "$@"; }
 rm -f oobtools-*.whl
 (cd "$repository" && "$host_python" -m hatchling build --target wheel --directory "$OLDPWD" >/dev/null)
 windows_python -m pip install --quiet --no-index --no-deps --force-reinstall "$(echo oobtools-*.whl)"

@@ -1,10 +1,16 @@
 """What the README and the docs promise about the project as a whole."""
 
+import inspect
 import pkgutil
 import re
+import tomllib
 from importlib import import_module
+from importlib.metadata import packages_distributions
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from sphinx.builders import Builder
 from support.assignments import NAMES, ROOT
 
 from oobgrader import names
@@ -12,6 +18,9 @@ from oobgrader.answer_modules import AnswerModules
 from oobtools import mistakes, problems
 from oobtools.audiences import RECEIVERS, Audience
 from oobtools.library import LIBRARY, files_for
+
+USED_WITHOUT_AN_IMPORT = {"jupyterlite-core", "jupyterlite-pyodide-kernel", "sphinx-exercise", "sphinx-mathjax-offline"}
+USED_WITHOUT_AN_IMPORT |= {"mpmath", "tzdata"}  # copied into the browser's Python, and zoneinfo's data on Windows
 
 
 def test_graded_code_is_given_no_module_that_imports_a_withheld_one():
@@ -25,6 +34,21 @@ def test_graded_code_is_given_no_module_that_imports_a_withheld_one():
 def test_every_row_of_the_table_of_audiences_is_about_some_file():
     files = [*LIBRARY.files(), "oobtools/_course/"]
     assert [row for row in RECEIVERS if not any(file.startswith(row) for file in files)] == []
+
+
+def test_the_dependencies_are_what_is_imported():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    declared = {canonicalize_name(it.name) for it in map(Requirement, listed) if not it.marker or it.marker.evaluate()}
+    code = [path.read_text(encoding="utf-8") for name, path in LIBRARY.files().items() if name.endswith(".py")]
+    modules = {module.partition(".")[0] for source in code for module in names.imported(source)}
+    providers = packages_distributions()
+    imported = {canonicalize_name(providers[it][0]) for it in modules & providers.keys()} - {"oobtools"}
+    assert imported - declared == set()
+    assert declared - imported == USED_WITHOUT_AN_IMPORT
+
+
+def test_sphinx_still_shares_out_pages_by_the_function_that_we_replace():
+    assert "make_chunks(docnames, nproc)" in inspect.getsource(Builder._read_parallel)
 
 
 def test_each_mistake_is_held_once_and_has_a_section():

@@ -17,6 +17,7 @@ from oobgrader.running.processes import Process
 
 _TICK = 0.1
 _PATIENCE = 20  # however busy the machine, a cell ends after this many times its limit
+_RUNNABLE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
 class Stop(Enum):
@@ -54,7 +55,11 @@ class Watchdog:
         """Charge a cell for the time that it computes or sleeps, but not for waiting its turn on a busy machine."""
         then, used, ticks = time.monotonic(), dict[int, float](), 0
         while not self.exceeded and self._wait_a_tick():
-            family = _Family(member for process in self.processes for member in process.members())
+            members = [member for process in self.processes for member in process.members()]
+            if len(members) - self.snapshots > limits.THREADS:  # at once, since they are starving this thread
+                self.exceeded = Stop.THREADS
+                break
+            family = _Family(members)
             now, ticks = time.monotonic(), ticks + 1
             elapsed = now - max(then, self.started)
             computed = sum(max(0.0, seconds - used.get(pid, 0)) for pid, seconds in family.cpu.items())
@@ -119,13 +124,9 @@ class _Family:
             with suppress(psutil.Error), member.oneshot():
                 self.cpu[member.pid] = sum(member.cpu_times()[:4])  # with its children that have ended
                 self.memory.append(member.memory_info().rss)
-                status = member.status()
-                self.threads += 0 if status == psutil.STATUS_ZOMBIE else member.num_threads()
+                self.threads += member.num_threads()  # one that has ended holds its id until it is waited for
                 # Elsewhere than on Linux, a process that sleeps is reported as running.
-                self.is_runnable |= sys.platform == "linux" and status in (
-                    psutil.STATUS_RUNNING,
-                    psutil.STATUS_DISK_SLEEP,
-                )
+                self.is_runnable |= sys.platform == "linux" and member.status() in _RUNNABLE
 
     def unshared_memory(self) -> int:
         """Forks have most of their memory in common. This is slow to measure."""

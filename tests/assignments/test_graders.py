@@ -10,6 +10,7 @@ from support.assignments import NAMES, ROOT, master
 from support.graders import UNCONFINED, marks_from_both, run
 
 from oobgrader.master.notebooks import load_assignment
+from oobgrader.proof.notices import notices
 from oobgrader.proof.prove import prove
 from oobgrader.running.processes import Launcher
 from oobtools import simulation
@@ -76,7 +77,7 @@ def test_mistakes_in_code_and_borrowed_answers_under_both_graders(tmp_path):
 def test_every_shipped_test_runs_apart_from_the_students_code(name):
     course = load_course(ROOT)
     with Launcher(None) as launcher:
-        assert prove(course, load_assignment(course, name), launcher).notices() == []
+        assert list(notices(prove(course, load_assignment(course, name), launcher))) == []
 
 
 @pytest.mark.slow

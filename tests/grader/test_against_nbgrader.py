@@ -152,9 +152,12 @@ def test_workers_share_nothing_with_the_notebook_and_draw_their_own_numbers(tmp_
     room.submit("draws", room.solved().change("a", f"{fresh}found = multiprocessing.Pool(2).map(work, [1, 2])"))
     in_parallel = "joblib.Parallel(2)(joblib.delayed({})(x) for x in [1, 2])"
     room.submit("returns", room.solved().change("a", "found = " + in_parallel.format("lambda x: x")))
+    forked = "r, w = os.pipe()\nif_parent = os.fork()\nif not if_parent: os.write(w, b'ab'); sys.exit()\nos.close(w)\n"
+    room.submit("forks", room.solved().change("a", f"{forked}if if_parent: found = os.read(r, 2)"))
     room.submit("appends", room.solved().change("a", "found = []\n" + in_parallel.format("lambda x: found.append(x)")))
     room.grade()
-    assert {who: it.score for who, it in room.results().items()} == {"draws": 1, "returns": 1, "appends": 0}
+    scores = {who: it.score for who, it in room.results().items()}
+    assert scores == {"draws": 1, "returns": 1, "forks": 1, "appends": 0}
 
 
 def test_a_pool_that_is_kept_open_serves_the_hidden_tests(tmp_path):

@@ -207,3 +207,32 @@ def test_hidden_code_in_a_cell_without_a_label_stays_hidden(tmp_path):
     room.submit("student01", room.solved())
     room.grade()
     assert ">seen<" in room.page("student01") and SECRET not in room.page("student01")
+
+
+RICH = """import pandas as pd
+from IPython.display import HTML, SVG, Markdown
+display(SVG('<svg xmlns="http://www.w3.org/2000/svg" width="90" height="40" onload="alert(1)"><circle r="40"/>'
+            '<image href="http://127.0.0.1:9/a.png"/></svg>'))
+display(Markdown('The mean is **4**, or $\\\\bar x$.'))
+display(pd.DataFrame({'loss': [1, 70]}).style.highlight_max(color='yellow'))
+HTML('<style>body {display: none}</style><p style="position: fixed; background: url(http://127.0.0.1:9/b)">Over</p>')"""
+
+
+@pytest.mark.site
+def test_drawings_styled_tables_and_markdown_are_shown_and_do_nothing(tmp_path):
+    room = Classroom(tmp_path)
+    room.submit("student01", room.solved().add(RICH))
+    room.grade()
+    with launch() as browser:
+        page, events = browser.new_page(), []
+        page.route("http://**", lambda route: (events.append(route.request.url), route.abort()))
+        page.on("dialog", events.append)
+        page.set_content(room.page("student01"))
+
+        def style(text, name):
+            return page.get_by_text(text, exact=True).last.evaluate(f"it => getComputedStyle(it).{name}")
+
+        assert page.get_by_alt_text("A drawing").evaluate("it => it.naturalWidth") == 90
+        assert page.locator("strong", has_text="4").last.is_visible() and page.locator("math mover").count() == 1
+        assert (style("70", "backgroundColor"), style("Over", "position")) == ("rgb(255, 255, 0)", "static")
+        assert not events

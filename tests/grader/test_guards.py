@@ -8,13 +8,11 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
-from unittest import mock
 
 import pytest
 from support.classroom import NAME, Classroom, needs_confinement
 
 import oobtools
-from oobgrader import run
 from oobgrader.errors import UsageError
 from oobgrader.running.processes import Launcher
 
@@ -76,6 +74,11 @@ for name, statement in {probes!r}.items():
     except (OSError, ImportError, AssertionError):
         worked[name] = False
 print(json.dumps(worked))"""
+CAPPED = """from pathlib import Path
+from oobgrader import run
+from oobgrader.running.processes import Launcher
+from oobtools.cli.course import load_course
+with Launcher(most_abi={abi}) as launcher: run.grade(load_course(Path.cwd()), 'hw', launcher, jobs=2)"""
 
 
 @pytest.fixture(scope="module")
@@ -122,8 +125,8 @@ def probe(folder, package, *options, prefix=(), abi=None):
         room.submit("classmate", room.solved())
         environment = {"GRADER_TOKEN": "secret", "PYTHONPATH": first_on_path(package.parent)}
         if abi:
-            with mock.patch.dict(os.environ, environment), Launcher(most_abi=abi) as launcher:
-                run.grade(room.course, NAME, launcher, jobs=2)
+            script = [sys.executable, "-c", CAPPED.format(abi=abi)]
+            subprocess.run(script, cwd=room.root, env=os.environ | environment, check=True)
         else:
             room.command("oobtools", "grade", NAME, *options, environment=environment, prefix=prefix)
     assert room.results()["prober"].score == 7
@@ -171,7 +174,7 @@ def test_limits_on_threads_and_disk(tmp_path):
     threads = "import threading, time\nthreading.stack_size(1 << 16)\n"
     threads += "while True: threading.Thread(target=time.sleep, args=[999]).start(); time.sleep(0.001)"
     disk = "import time\nfor n in range(3): open(str(n), 'w').truncate(500 << 20); time.sleep(n // 2 * 999)"
-    forks = "import os, time\nwhile os.fork(): pass\ntime.sleep(999)"
+    forks = "import os\nwhile os.fork(): pass"
     room.submit("threads", room.solved().add(threads))
     room.submit("forks", room.solved().add(forks))
     room.submit("disk", room.solved().add(disk))

@@ -31,7 +31,7 @@ def test_each_result_is_shown_with_its_marks(check):
         hidden_too,
         marked("assert False, 'Average the predictions first.'", "second", 3),
         marked("# nothing to see", "third", 1),
-        marked("1 == 2", "fourth"),
+        marked("2 if 1 == 2 else 0", "fourth"),
         cell("Because.", "why", "markdown", grade=True, solution=True, points=4),
     )
     assert status == 1

@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
-from support import browser
+from support import browser, classroom
+from support.classroom import Classroom, homework
 from support.marking import MEMO, copy_of, entries_of, graded_class, in_formgrader, mark_in_formgrader, serving
 
 from oobgrader.marking import by_hand, rubric
@@ -214,3 +215,25 @@ def test_only_the_token_s_holder_is_served_and_only_the_page(room, context):
         for student, name in (("student01", "../../../gradebook.db"), ("../source", "hw.ipynb")):
             asked = context.request.get(f"{root}/mark/api/file", params={"student": student, "name": name})
             assert asked.status == 400
+
+
+def test_a_test_that_the_model_fails_is_decided_with_one_click(tmp_path, context):
+    room = Classroom(tmp_path / "course", [*homework(), classroom.graded("stale", "assert total == 13", points=8)])
+    room.submit("student01", room.solved())
+    room.submit("student02", room.solved().change("total", "total = 13"))
+    room.grade()
+
+    def standings():
+        return [(it.score, it.status, it.manual_due) for it in room.results().values()]
+
+    with serving(room) as (address, _):
+        page = open_page(context, address)
+        expect(page.get_by_role("link", name="stale")).to_contain_text("to decide")
+        expect(page.get_by_role("link", name="Reviews")).to_contain_text("done")
+        passes_axe(page)
+        assert standings() == [(7, "review", True), (6, "review", True)]
+        for choice, scores, is_due in [("Mark it by hand", (7, 6), True), ("Trust the test", (7, 14), False)]:
+            page.get_by_role("button", name=choice).click()
+            expect(page.get_by_role("button", name=choice)).to_have_attribute("aria-pressed", "true")
+            assert standings() == [(score, "graded", is_due) for score in scores]
+        expect(page.get_by_role("link", name="stale")).to_contain_text("done")

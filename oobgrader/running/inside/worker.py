@@ -1,6 +1,7 @@
 """What the student's process and the judge both do: take orders, and score a test."""
 
 import ast
+import os
 import select
 import traceback
 from collections.abc import Callable
@@ -60,9 +61,17 @@ class Worker(Generic[_FromPeer]):
             self.note_error(error)
             return may_go_on(error)
 
+        def on_reaching(position: str) -> None:
+            if os.getpid() == speaker:
+                self.link.send(messages.Reached(position))
+
+        speaker = os.getpid()  # the cell itself may fork
         self.shell.capture(code.draw)
         Usage.begin()
-        return self.shell.execute(code, lambda at: self.link.send(messages.Reached(at)), on_error, after_each)
+        execution = self.shell.execute(code, on_reaching, on_error, after_each)
+        if os.getpid() != speaker:
+            os._exit(0)
+        return execution
 
     def report(self, execution: Execution, **more: object) -> Report:
         captured, now = self.shell.captured, Usage.note()
