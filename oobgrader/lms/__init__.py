@@ -1,1 +1,1 @@
-"""An instructor's term: start a course, hand out, collect, return marks and see the class."""
+"""A learning management system's files: collecting a download, rosters, and filling in grade sheets."""
