@@ -77,7 +77,8 @@ def rights(private: Iterable[Path], readable: Iterable[Path], modules: Iterable[
     hidden = {path.resolve() for path in private}
     roots: list[str | Path] = [*_SYSTEM.split(), sysconfig.get_path("stdlib"), *readable]
     roots += [Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), *libraries.places(hidden, modules)]
-    rules = {rule for root in roots for rule in _around(Path(root).resolve(), hidden)}
+    above_hidden = {folder for path in hidden for folder in path.parents}
+    rules = {rule for root in roots for rule in _around(Path(root).resolve(), hidden, above_hidden)}
     rules |= {(str(folder), Access.READ_DIR) for folder in libraries.to_list(hidden)}
     whole = {Path(path) for path, access in rules if Access.READ_FILE in access}
     rules = {(path, access) for path, access in rules if whole.isdisjoint(Path(path).parents)}  # each costs every fork
@@ -85,17 +86,17 @@ def rights(private: Iterable[Path], readable: Iterable[Path], modules: Iterable[
     return Rights(sorted(rules), Access(sum(Access) & ~too_new), _filter(guards_truncation=version < 3))
 
 
-def _around(path: Path, hidden: set[Path]) -> Iterator[FileRule]:
+def _around(path: Path, hidden: set[Path], above_hidden: set[Path]) -> Iterator[FileRule]:
     """Landlock can only allow. To leave something out, allow its neighbours."""
     if path in hidden or not path.exists():
         return
-    if not any(path in secret.parents for secret in hidden):
+    if path not in above_hidden:
         yield str(path), Access.READ_FILE | (Access.READ_DIR if path.is_dir() else Access(0))
         return
     yield str(path), Access.READ_DIR
     for child in path.iterdir():
         if not child.is_symlink():
-            yield from _around(child, hidden)
+            yield from _around(child, hidden, above_hidden)
 
 
 def confine(rights: Rights, readable: list[str], writable: list[str], links: bool) -> None:
