@@ -76,6 +76,7 @@ class Result:
     def to_frame(self, start: int | None = None) -> "pd.DataFrame":
         """A table with a row for each case. It has the index of the table that was given, so that the two join.
 
+        If labels repeat in that index, a join multiplies their rows, so assign the columns with `to_numpy()` instead.
         Cases from lists or arrays are numbered from 0. Give `start` to number any cases from there.
         """
         import pandas as pd  # Python in the browser has none, and needs only the numbers.

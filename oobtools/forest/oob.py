@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oobtools import estimates
+from oobtools.bootstrap import shared_index
 from oobtools.forest.ensembles import Ensemble
 from oobtools.forest.leaks import SEARCHED
 from oobtools.forest.member import Member
@@ -93,6 +94,7 @@ def inbag_matrix(fitted: Model, X: TableLike, y: ArrayLike) -> np.ndarray:
         ((300, 40), 300)
     """
     ensemble = Ensemble.of(fitted)
+    shared_index(X=X, y=y)
     checked_data(ensemble, X, y)
     return ensemble.inbag()
 

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeRegressor
 from support.policies import trees
 
 import oobtools as oob
-from oobtools import interpret, plots, validation
+from oobtools import forest, interpret, plots, validation
 
 rng = np.random.default_rng(0)
 INDEX = pd.Index(rng.permutation(60), name="policy")
@@ -27,6 +27,7 @@ COLUMNS = {
 CLOSENESS = pd.DataFrame(oob.proximity(MODEL.apply(X)), INDEX, INDEX)
 CALLS = {
     "from_forest": (lambda **given: oob.from_forest(MODEL, X, **given), "y sample_weight"),
+    "draws": (lambda **given: forest.inbag_matrix(MODEL, X, **given), "y"),
     "shuffling": (lambda **given: interpret.oob_permutation_importance(MODEL, X, rng=0, **given), "y sample_weight"),
     "held out": (lambda **given: interpret.held_out_importance(MODEL, X, rng=0, **given), "y sample_weight"),
     "dropping": (lambda **given: interpret.drop_column_importance(MODEL, X, rng=0, **given), "y sample_weight"),
@@ -78,8 +79,13 @@ def test_a_table_that_only_counts_its_rows_is_paired_by_position_with_other_labe
             interpret.held_out_importance(MODEL, table, y, sample_weight=weights, rng=0)
 
 
-def test_the_trees_vouch_for_a_response_whose_index_was_reset():
-    assert oob.from_forest(MODEL, X, X["a"].reset_index(drop=True)).index.equals(INDEX)
+@pytest.mark.parametrize("name", [name for name in CALLS if CALLS[name][1] == "y sample_weight"])
+def test_labels_in_two_orders_are_refused_beside_a_table_that_only_counts_its_rows(name, monkeypatch):
+    y, weights = (COLUMNS[argument].set_axis(INDEX + 100) for argument in ("y", "sample_weight"))
+    monkeypatch.setitem(globals(), "X", X.reset_index(drop=True))
+    CALLS[name][0](y=y, sample_weight=weights)
+    with pytest.raises(ValueError, match="different indexes"):
+        CALLS[name][0](y=y, sample_weight=weights.sort_index())
 
 
 @pytest.mark.parametrize(
