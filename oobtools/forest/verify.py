@@ -27,10 +27,14 @@ class NotTheTrainingData(ValueError):
     pass
 
 
-def _other(what: str, why: str) -> NotTheTrainingData:
+# A forest keeps only its last fit's settings, so the draws of earlier trees can't be repeated.
+WARM_START = ". If a warm start changed the data, the weights or max_samples, fit the ensemble again in one go"
+
+
+def _other(what: str, why: str, advice: str = "") -> NotTheTrainingData:
     return NotTheTrainingData(
         f"{what} is not the data that the ensemble was fitted to: {why}. "
-        "Pass the training rows, in their original order"
+        f"Pass the training rows, in their original order{advice}"
     )
 
 
@@ -91,8 +95,7 @@ def _verify_trees(ensemble: Ensemble, rows: Rows, target: np.ndarray | None) -> 
         tallies = [np.bincount(leaves, times, tree.node_count) for times in (None, draws)]
         is_leaf = tree.children_left < 0
         if not any(agrees(tally, tree.n_node_samples)[is_leaf].all() for tally in tallies):
-            why = "its in-bag rows don't fill the trees' leaves as recorded (a warm start can also cause this)"
-            raise _other("X", why)
+            raise _other("X", "its in-bag rows don't fill the trees' leaves as recorded", WARM_START)
         if target is None:
             continue
         if member.classes is None:
@@ -102,7 +105,7 @@ def _verify_trees(ensemble: Ensemble, rows: Rows, target: np.ndarray | None) -> 
             # Whatever the class weights, the root holds the classes that were drawn. A tree of one node shows no more.
             is_right &= not counts_all or bool(member.values(slice(1))[0, target[drawn]].all())
         if not is_right:
-            raise _other("y", "it doesn't give the trees' leaf values")
+            raise _other("y", "it doesn't give the trees' leaf values", WARM_START)
 
 
 def _numbers_agree(member: Member, leaves: np.ndarray, target: np.ndarray, draws: np.ndarray) -> bool:

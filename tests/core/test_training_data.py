@@ -133,6 +133,16 @@ def test_a_warm_start_passes_only_if_it_kept_to_one_table(n_more):
                 oob.from_forest(grown(*second), *data)
 
 
+@pytest.mark.parametrize("change", ["weights", "max_samples"])
+def test_a_warm_start_that_changed_the_draws_is_told_to_fit_in_one_go(change):
+    X, y, _ = table(0)
+    model = RandomForestRegressor(5, warm_start=True, random_state=0).fit(X, y)
+    model.set_params(n_estimators=10, max_samples=0.5 if change == "max_samples" else None)
+    model.fit(X, y, sample_weight=np.linspace(1, 2, len(y)) if change == "weights" else None)
+    with pytest.raises(ValueError, match=f"warm start.*{change}.*in one go"):
+        oob.from_forest(model, X, y)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "int16", "uint8", "Float32"])
 @pytest.mark.parametrize("scale", [{"transformer": StandardScaler()}, {"func": np.log, "inverse_func": np.exp}])
 def test_a_transformed_response_passes_in_any_precision(dtype, scale):
