@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from oobtools.forest.models import ModelAndTable, level_names
-from oobtools.forest.tables import level_codes, measure, typed_like
+from oobtools.forest.tables import holds_numbers, level_codes, measure, typed_like
 
 GRID_POINTS = 20
-MOST_LEVELS = 1000
+MOST_LEVELS, MOST_LISTED = 1000, 30
 # A feature is skewed if one step of an even grid would hold more than this share of the cases.
 CROWDED = 0.15
 # A feature is discrete if its values come up this often, on average.
@@ -61,11 +61,16 @@ def _observed_levels(column: pd.Series) -> pd.Series:
 
 
 def _known_levels(column: pd.Series, given: pd.Series, levels: set[str]) -> pd.Series:
-    if unknown := sorted(level_names(given) - levels):
-        raise ValueError(
-            f"grid holds {unknown[0]!r}, which is not a level of {column.name!r}: choose from {sorted(levels)[:30]}"
-        )
-    return given.drop_duplicates()
+    unknown = [value for value in given.tolist() if level_names([value]) - levels]
+    if not unknown:
+        return given.drop_duplicates()
+    if holds_numbers(column.dropna().astype(object)):
+        # A step may have given the gaps a level of text, which the column can't hold.
+        names = list(pd.to_numeric(pd.Series(list(levels), list(levels)), errors="coerce").dropna().sort_values().index)
+    else:
+        names = [name if pd.api.types.is_bool_dtype(column) else repr(name) for name in sorted(levels)]
+    choices = ", ".join(names[:MOST_LISTED]) + (f" and {len(names) - MOST_LISTED:,} more" * (len(names) > MOST_LISTED))
+    raise ValueError(f"grid holds {unknown[0]!r}, which is not a level of {column.name!r}: choose from {choices}")
 
 
 def _spread(column: pd.Series, numbers: np.ndarray) -> pd.Series:

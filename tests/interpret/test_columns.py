@@ -129,6 +129,20 @@ def test_levels_come_in_their_own_order_without_the_unused_and_are_the_only_choi
         grid_of(pd.Series(np.arange(1500)).astype(str))
 
 
+@pytest.mark.parametrize(
+    ("levels", "unknown", "message"),
+    [
+        ([100, 20, 3], 15, "holds 15, .* from 3, 20, 100$"),
+        ([10, -2, 2.5], 0.5, "holds 0.5, .* from -2, 2.5, 10$"),
+        (["10", "2", "x"], "3", "holds '3', .* from '10', '2', 'x'$"),
+        (range(32), 99, "from 0, 1, 2, .* 29 and 2 more$"),
+    ],
+)
+def test_the_refusal_of_a_level_lists_numbers_as_numbers(levels, unknown, message):
+    with pytest.raises(ValueError, match=message):
+        grid_of(pd.Categorical(levels), grid=[unknown])
+
+
 @pytest.mark.parametrize("before", [FunctionTransformer(lambda table: table.astype(str)), SimpleImputer()])
 def test_numbers_that_the_model_encodes_are_levels(before):
     table = X.assign(zone=np.arange(150) % 30 * 10)
