@@ -17,7 +17,10 @@ SEARCHED = "A search chose the settings. If it used these cases, the error is a 
 
 
 def find_leak(parts: Parts, X: TableLike, y: ArrayLike) -> str | None:
-    """A clause that names the first fitted step to have learnt from y, or None if none did."""
+    """A clause that names the first fitted step to have learnt from y, or None if none did.
+
+    A frozen step keeps no record of its cases, so it is taken to have been fitted to these.
+    """
     for position, (name, step) in enumerate(parts.steps):
         if resamples(step):
             raise ValueError(
@@ -31,7 +34,8 @@ def find_leak(parts: Parts, X: TableLike, y: ArrayLike) -> str | None:
             culprits = unknown if _changes_with_y(step, given, y) else []
         if culprits:
             kinds = ", ".join(dict.fromkeys(type(part).__name__ for part in culprits))
-            return f"step {name!r} ({kinds}) learnt from y, OOB cases included"
+            thaw = " (take it out of its FrozenEstimator, or no fold will refit it)" if _is_frozen(step) else ""
+            return f"step {name!r} ({kinds}) learnt from y, OOB cases included{thaw}"
     return None
 
 
@@ -50,8 +54,6 @@ def _is_known(transformer: BaseEstimator) -> bool:
 
 def _uses_y(transformer: BaseEstimator) -> bool:
     """scikit-learn's tags miss most of its selectors, and its partial least squares."""
-    if isinstance(transformer, FrozenEstimator):  # It was fitted beforehand, perhaps to these very cases.
-        return any(_is_known(part) and _uses_y(part) for part in transformers_in(transformer.estimator))
     if isinstance(transformer, SelectorMixin):
         return not isinstance(transformer, VarianceThreshold) and not transformer.get_support().all()
     return get_tags(transformer).target_tags.required or hasattr(transformer, "y_weights_")
@@ -62,7 +64,36 @@ def _changes_with_y(step: BaseEstimator, X: TableLike, y: ArrayLike) -> bool:
     values = np.asarray(flat(y))
     outputs = set()
     for target in values, np.random.default_rng(0).permutation(values):
-        twin = seeded(clone(step), lambda: 0) if hasattr(step, "get_params") else clone(step, safe=False)
-        twin.fit(X, pd.Series(target, index_of(X), name=y.name) if isinstance(y, pd.Series) else target)
-        outputs.add(joblib.hash(twin.transform(X)))
+        twin = _fresh_copy(step)
+        try:
+            twin.fit(X, pd.Series(target, index_of(X), name=y.name) if isinstance(y, pd.Series) else target)
+            outputs.add(joblib.hash(twin.transform(X)))
+        except Exception:
+            if _is_frozen(step):  # It was fitted in some other way, so the trial can't clear it.
+                return True
+            raise
     return len(outputs) > 1
+
+
+def _fresh_copy(step: BaseEstimator) -> BaseEstimator:
+    """An unfitted copy with a fixed seed, in which nothing is frozen."""
+    if isinstance(step, FrozenEstimator):
+        return _fresh_copy(step.estimator)
+    if not hasattr(step, "get_params"):
+        return clone(step, safe=False)
+    twin = clone(step)
+    # A clone shares its frozen parts with the original, so each is replaced whole, from the outside in.
+    while frozen := _frozen_parts(twin):
+        outermost = min(frozen, key=len)
+        twin.set_params(**{outermost: _fresh_copy(frozen[outermost])})
+    return seeded(twin, lambda: 0)
+
+
+def _frozen_parts(step: BaseEstimator) -> dict[str, FrozenEstimator]:
+    settings = step.get_params() if hasattr(step, "get_params") else {}
+    return {name: part for name, part in settings.items() if isinstance(part, FrozenEstimator)}
+
+
+def _is_frozen(step: BaseEstimator) -> bool:
+    """Whether all or any of the step is."""
+    return isinstance(step, FrozenEstimator) or bool(_frozen_parts(step))

@@ -94,6 +94,8 @@ def transformers_in(step: BaseEstimator) -> Iterator[BaseEstimator]:
     """The single transformers inside a step, or the step itself if it is one."""
     if isinstance(step, Pipeline):
         inner = [part for _, part in step.steps]
+    elif isinstance(step, FrozenEstimator):
+        inner = [step.estimator]
     elif isinstance(step, FeatureUnion):
         inner = [part for _, part in step.transformer_list]
     elif isinstance(step, ColumnTransformer):

@@ -11,6 +11,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.ensemble import BaggingRegressor, RandomForestClassifier
 from sklearn.feature_selection import SelectFromModel, SelectKBest, VarianceThreshold, f_regression
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler, TargetEncoder
@@ -151,6 +152,33 @@ def test_a_step_that_learnt_from_y_is_named(model, culprit):
         with pytest.raises(ValueError, match=f"{culprit}.*compare_boundaries"):
             call(fitted, X, Y)
     assert f"({culprit}) learnt from y" in repr(validation.compare_boundaries(model, X, Y, n_splits=2, rng=0))
+
+
+class WeightedCodes(MeanCodes):
+    def fit(self, X, y, weights):
+        return super().fit(X, y * weights)
+
+
+FREEZINGS = {
+    "step": lambda frozen: make_pipeline(frozen, trees()),
+    "part of a step": lambda frozen: encoded(trees(), encoder=frozen),
+    "twice": lambda frozen: make_pipeline(
+        FrozenEstimator(encoded(trees(), encoder=frozen)[0].fit(X[["zone"]])), trees()
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FREEZINGS)
+def test_a_frozen_step_is_refused_only_if_it_can_learn_from_y(form):
+    zones = X[["zone"]]
+    for step in TargetEncoder().fit(zones, Y), MeanCodes().fit(zones, Y), WeightedCodes().fit(zones, Y, EXPOSURE):
+        model = FREEZINGS[form](FrozenEstimator(step)).fit(zones, Y)
+        before = model.predict(zones)
+        with pytest.raises(ValueError, match=f"{type(step).__name__}.*FrozenEstimator"):
+            oob.from_forest(model, zones, Y)
+        assert_array_equal(model.predict(zones), before)
+    for step in OneHotEncoder().fit(zones), Lengths().fit(zones):
+        assert oob.from_forest(FREEZINGS[form](FrozenEstimator(step)).fit(zones, Y), zones, Y).r_squared > 0.5
 
 
 def test_steps_that_ignore_y_pass():
