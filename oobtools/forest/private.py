@@ -7,7 +7,9 @@ import numpy as np
 import sklearn
 from sklearn import ensemble
 from sklearn.base import BaseEstimator
+from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import BaseDecisionTree
 
 from oobtools.forest.tables import Rows, TableLike
@@ -78,6 +80,18 @@ def samples(core: BaseEstimator) -> Iterator[np.ndarray]:
 def tuned_label(tuned: TunedThresholdClassifierCV) -> object:
     """The class to which a tuned threshold applies, or None for the second."""
     return tuned._curve_scorer._get_pos_label()
+
+
+@_reading()
+def columns_given(transformer: ColumnTransformer, name: str) -> np.ndarray:
+    """The positions of the columns that go to the part of this name."""
+    return np.array(transformer._transformer_to_input_indices[name], dtype=int)
+
+
+@_reading()
+def dummy_counts(encoder: OneHotEncoder) -> list[int]:
+    """How many columns it makes of each, once levels have been pooled or dropped."""
+    return list(encoder._n_features_outs)
 
 
 @_reading()

@@ -1,6 +1,7 @@
 """A model's trees, each with the way from the user's table to the numbers that it asks about."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.base import BaseEstimator
 from oobtools.forest.ensembles import Ensemble
 from oobtools.forest.member import Member, for_trees, require_columns
 from oobtools.forest.models import ModelAndTable
-from oobtools.forest.origins import origins
+from oobtools.forest.origins import among, origins
 from oobtools.forest.pipelines import Step
 from oobtools.forest.tables import Rows
 
@@ -40,25 +41,29 @@ class Reader:
     def has_steps(self) -> bool:
         return bool(self.steps or self.own_steps)
 
-    def origins(
-        self, table: pd.DataFrame, prepared: Rows, pairs: tuple[np.ndarray, np.ndarray], groups: np.ndarray
-    ) -> np.ndarray:
-        """The group of the table's columns that each prepared column follows, as `origins` gives it."""
-        if self.has_steps:
-            return origins(self.prepare, table, prepared, pairs, groups)
-        return groups if self.picks is None else groups[self.picks]
+    def origins(self, columns: pd.Index, groups: np.ndarray, width: int) -> np.ndarray:
+        """For each of the `width` prepared columns, the one group of the table's `columns` behind it, or MIXED."""
+        owners = origins((step for _, step in self.steps), groups, columns)
+        owners = owners if self.picks is None else among(owners, self.picks)
+        gets_table = not self.steps and self.picks is None
+        owners = origins((step for _, step in self.own_steps), owners, columns if gets_table else None)
+        return np.broadcast_to(owners, width)
 
     def names_out(self, names: list[str]) -> list[str] | None:
-        """The names of the prepared columns, given those of the table's, or None if a step doesn't give any."""
-        try:
-            for _, step in self.steps:
-                names = list(step.get_feature_names_out(getattr(step, "feature_names_in_", names)))
-            names = names if self.picks is None else [names[j] for j in self.picks]
-            for _, step in self.own_steps:
-                names = list(step.get_feature_names_out(getattr(step, "feature_names_in_", names)))
-        except (AttributeError, ValueError):
-            return None
-        return names
+        """The names of the prepared columns, given those of the table's, or None if nothing gives any."""
+        made = _names_after(self.steps, names)
+        made = made if self.picks is None or made is None else [made[j] for j in self.picks]
+        made = _names_after(self.own_steps, made)
+        return made or list(getattr(self.encoder, "feature_names_in_", ())) or None
+
+
+def _names_after(steps: tuple[Step, ...], names: list[str] | None) -> list[str] | None:
+    """A step may give no names, though the next one knows those of the table that it made."""
+    for _, step in steps:
+        given, names = getattr(step, "feature_names_in_", names), None
+        with suppress(AttributeError, ValueError):
+            names = None if given is None else list(step.get_feature_names_out(given))
+    return names
 
 
 def readers_of(ensemble: Ensemble, source: ModelAndTable) -> list[Reader]:

@@ -72,7 +72,8 @@ def decision_paths(fitted: models.Model, case: Case, *, X: TableLike | None = No
         case: The p values of one case: a Series, a dict, a list, or a table of one row.
         X: Real rows, usually the training rows. With them, the rules are in X's own values and levels, with
             no more digits than its rows need, and mention gaps only where it has some. Without them, the rules
-            hold for any row at all, and are about the numbers that a pipeline's steps make.
+            hold for any row at all, and are about the numbers that a pipeline's steps make. So are the rules about
+            a step that may mix several columns, such as your own function of the whole table.
         label: The class whose probability to follow. With two classes, the default is the second.
 
     Returns:

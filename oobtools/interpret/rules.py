@@ -16,8 +16,6 @@ from oobtools.forest.tables import holds_numbers, level_codes
 from oobtools.interpret import wording
 from oobtools.interpret.features import column_names
 
-# To see where the prepared columns come from, the case is paired with their extremes, and with this many other rows.
-PAIRED_ROWS = 16
 # 32 bits tell a half from the numbers near it only if it is about this small.
 MOST_WHOLE = 2**12
 
@@ -28,8 +26,9 @@ Rule = tuple[str, str]
 class Rules:
     """The rules on the paths of the case in the last row of `table`, through one reader's trees.
 
-    Every row of the table is prepared, which shows what values of a column go the case's way at each split. If that
-    doesn't settle a rule, or the case is the only row, the rule is about the number that the tree itself is given.
+    Every row of the table is prepared, which shows what values of a column go the case's way at each split. If the
+    steps may have mixed that column with others, if the rows don't settle a rule, or if the case is the only row, the
+    rule is about the number that the tree itself is given.
 
     Attributes:
         paths: For each tree, the nodes that the case visits.
@@ -50,7 +49,7 @@ class Rules:
         """For each tree, the rule that leads to each node after the root."""
         asked = np.unique(self._splits.columns)
         columns = np.ascontiguousarray(dense(self._prepared[:, asked]).T)
-        owners, rules = self._owners(columns), dict[int, Rule]()
+        owners, rules = self._owners(), dict[int, Rule]()
         for position, numbers in zip(asked.tolist(), columns, strict=True):
             splits = np.flatnonzero(self._splits.columns == position)
             found = self._in_own_values(owners[position], splits, numbers)
@@ -60,17 +59,10 @@ class Rules:
         ends = np.cumsum([0, *(len(path) - 1 for path in self.paths)]).tolist()
         return [[rules[split] for split in range(start, stop)] for start, stop in pairwise(ends)]
 
-    def _owners(self, columns: np.ndarray) -> np.ndarray:
+    def _owners(self) -> np.ndarray:
         """The table's column behind each prepared one."""
-        n = len(self._table)
-        if n == 1:
-            return np.full(self._prepared.shape[1], MIXED)
-        is_gap = np.isnan(columns)
-        present = np.where(is_gap, 0, columns) if is_gap.any() else columns
-        spread = np.linspace(0, n - 1, PAIRED_ROWS).astype(int)
-        rows = np.unique([*present.argmin(axis=1), *present.argmax(axis=1), *is_gap.argmax(axis=1), *spread])
-        pairs = np.full(len(rows), n - 1), rows
-        return self._reader.origins(self._table, self._prepared, pairs, np.arange(self._table.shape[1]))
+        (n, p), width = self._table.shape, self._prepared.shape[1]
+        return np.full(width, MIXED) if n == 1 else self._reader.origins(self._table.columns, np.arange(p), width)
 
     def _in_own_values(self, j: int, splits: np.ndarray, numbers: np.ndarray) -> dict[int, Rule]:
         """The rules of those splits that part the values of column j."""

@@ -49,8 +49,10 @@ def shapley_values(
     that set, and keep their own for the rest. These are known as interventional Shapley values, and they are exact.
 
     For a tree, a forest, a bag of trees or a `GradientBoostingRegressor`, they are read from the trees, with any
-    number of features. For any other model, or if a pipeline transforms y or mixes the features, every set is tried.
-    Then G features or groups and m background rows cost 2^G m predictions for each case, and G may be at most 12.
+    number of features. A pipeline's steps must be known to keep the features apart, as scikit-learn's encoders, its
+    scalers and `SimpleImputer` do, and as any step does that a `ColumnTransformer` gives only one feature or group.
+    For any other model or step, such as your own function of the whole table, or if y is transformed, every set is
+    tried. Then G features or groups and m background rows cost 2^G m predictions for each case, and G is at most 12.
 
     Args:
         model: A fitted scikit-learn model, a bag of groups, or a function from m rows to m numbers.
@@ -103,13 +105,12 @@ def shapley_values(
 def _from_trees(source: models.ModelAndTable, k: int | None, pool: pd.DataFrame, players: np.ndarray) -> Shared:
     """`pool` is the background, and then the cases."""
     (readers, rate), m, n_players = _sum_of_trees(source), len(source.table), players.max() + 1
-    case, row = np.divmod(np.arange((len(pool) - m) * m), m)
     sums, shares = np.zeros(len(pool) - m), np.zeros((len(pool) - m, m, n_players))
     for reader in readers:
         prepared = reader.prepare(pool)
-        owners = reader.origins(pool, prepared, (m + case, row), players)
+        owners = reader.origins(pool.columns, players, prepared.shape[1])
         if MIXED in owners and MIXED in owners[_columns_used(reader)]:
-            raise _NoShortcut("a step of the pipeline mixes them")
+            raise _NoShortcut("a step of the pipeline may mix them (a ColumnTransformer can give it just one group)")
         rows = dense(prepared)
         own_sums, own_shares = tree_shares(reader.members, k, rows[m:], rows[:m], owners.clip(0), n_players)
         sums += own_sums

@@ -41,13 +41,12 @@ class Shuffler:
     """Shuffles the prepared columns that come from a group, if they come from nothing else.
 
     That gives the same rows as shuffling the table and running the pipeline's steps again for every tree, which
-    is left for the groups that a step mixes with others, as principal components do.
+    is left for the groups that a step may mix with others, as principal components do.
     """
 
     def __init__(self, ensemble: Ensemble, source: ModelAndTable, rows: Rows, groups: Iterable[np.ndarray]) -> None:
         self._ensemble, self._source, self._rows = ensemble, source, rows
-        owners = None if ensemble.reads_table else self._origins(np.arange(source.table.shape[1]))
-        self._groups = [(group, None if owners is None else self._own_columns(group, owners)) for group in groups]
+        self._groups = [(group, None if ensemble.reads_table else self._own_columns(group)) for group in groups]
 
     def shuffle(
         self, member: Member, cases: np.ndarray, donors: Donors
@@ -81,19 +80,12 @@ class Shuffler:
                 yield rows
                 rows[:, columns] = intact
 
-    def _own_columns(self, group: np.ndarray, owners: np.ndarray) -> np.ndarray | None:
-        """The prepared columns that follow this group alone, or None if some column follows it only in part."""
-        if MIXED not in owners:
-            return np.flatnonzero(np.isin(owners, group))
-        sides = self._origins(np.where(np.isin(np.arange(self._source.table.shape[1]), group), 0, 1))
-        return None if MIXED in sides else np.flatnonzero(sides == 0)
-
-    def _origins(self, groups: np.ndarray) -> np.ndarray:
-        if not self._ensemble.parts.steps:
-            return groups
-        # One cycle through all the cases changes every column that isn't constant, however rare its level.
-        cycle = np.random.default_rng(0).permutation(self._rows.shape[0])
-        return origins(self._prepare, self._source.table, self._rows, (cycle, np.roll(cycle, 1)), groups)
+    def _own_columns(self, group: np.ndarray) -> np.ndarray | None:
+        """The prepared columns that come from this group alone, or None if some column may come from it in part."""
+        columns, steps = self._source.table.columns, (step for _, step in self._ensemble.parts.steps)
+        is_member = np.isin(np.arange(len(columns)), group).astype(int)
+        sides = np.broadcast_to(origins(steps, is_member, columns), self._rows.shape[1])
+        return None if MIXED in sides else np.flatnonzero(sides)
 
     def _prepare(self, table: pd.DataFrame) -> Rows:
         return self._ensemble.prepare(self._source.as_given(table))

@@ -115,6 +115,16 @@ def test_a_column_that_is_made_from_several_is_named_as_the_pipeline_names_it():
             assert_rules_select_their_leaves(model, X, model[-1].apply(prepared), [0, 1], prepared, **options)
 
 
+def test_a_function_of_the_whole_table_is_not_taken_to_leave_a_column_alone():
+    X, y = awkward_numbers(0)
+    X = X[["plain", "cents", "whole"]]
+    rarely = FunctionTransformer(lambda t: t.assign(plain=t["plain"].mask((t["whole"] > 29) & (t["cents"] > 0), 9)))
+    model, rows = make_pipeline(rarely, small()).fit(X, y), pd.concat([X, X.assign(whole=30)])
+    prepared = rarely.transform(rows)
+    assert interpret.decision_paths(model, X.iloc[0], X=X).path(0)["rule"][1:].str.startswith("prepared ").all()
+    assert_rules_select_their_leaves(model, rows, model[-1].apply(prepared), [0, 1], prepared, X=rows)
+
+
 def test_two_prepared_columns_of_one_name_are_told_apart():
     X, y = awkward_numbers(0)
     steps = make_column_transformer((StandardScaler(), ["cents"]), ("passthrough", ["cents"]))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import (
     BaggingClassifier,
@@ -100,8 +100,19 @@ def test_a_step_that_mixes_features_is_noticed(step, seed):
 
 def test_features_that_are_mixed_only_within_a_group_need_no_enumeration():
     X, y = rounded(0)
-    model = make_pipeline(FunctionTransformer(lambda table: table.assign(both=table["x0"] * table["x1"])), trees())
+    product = FunctionTransformer(lambda table: table.assign(both=table["x0"] * table["x1"]))
+    model = make_pipeline(make_column_transformer((product, ["x0", "x1"]), remainder="passthrough"), trees())
     assert_as_by_every_set(model.fit(X, y), X, [["x0", "x1"], "x2"])
+
+
+def test_a_step_that_mixes_features_in_one_rare_combination_shares_its_effect_equally():
+    X = pd.DataFrame(np.indices([2] * 8).reshape(8, -1).T).add_prefix("x")
+    pattern = np.array([1, 0, 1, 1, 0, 0, 1, 0])
+    flag = FunctionTransformer(lambda table: table.assign(rare=(table == pattern).all(axis=1)))
+    model = make_pipeline(flag, DecisionTreeRegressor()).fit(X, X.eq(pattern).all(axis=1))
+    # Neither row has the pattern. The one set that does holds the first four features, and none of the rest.
+    case, row = pattern ^ (np.arange(8) >= 4), pattern ^ (np.arange(8) < 4)
+    assert_allclose(interpret.shapley_values(model, case, [row]).values, np.repeat([1, -1], 4) / 280)
 
 
 class Capped(RandomForestRegressor):
@@ -113,7 +124,7 @@ class Capped(RandomForestRegressor):
     ("model", "reason"),
     [
         (TransformedTargetRegressor(trees(), func=np.arcsinh, inverse_func=np.sinh), "y is transformed"),
-        (make_pipeline(PCA(), trees()), "mixes them"),
+        (make_pipeline(PCA(), trees()), "may mix them"),
         (BaggingRegressor(LinearRegression(), 2), "isn't a sum of trees"),
         (GradientBoostingRegressor(n_estimators=2, init=LinearRegression()), "isn't a sum of trees"),
         (Capped(3), "isn't a sum of trees"),
