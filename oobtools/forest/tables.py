@@ -86,7 +86,8 @@ def typed_like(column: pd.Series, values: Iterable[object]) -> pd.Series:
         is_rounded = is_rounded and cast[present].tolist() != given[present].tolist()
         if cast.notna().equals(present) and not is_rounded:
             return cast
-    return given.where(present, np.nan).infer_objects()
+    # Only numbers have one way to write a gap.
+    return given.where(present, np.nan).infer_objects() if holds_numbers(column) or present.all() else given
 
 
 def holds_numbers(column: pd.Series) -> bool:

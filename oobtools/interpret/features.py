@@ -5,16 +5,14 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from oobtools.forest.tables import TableLike, as_table, is_named, level_codes, measure, replaced, typed_like
+from oobtools.forest.tables import TableLike, as_table, is_named, level_codes, measure, replaced
 
 # A column or a group of them; a list of those, or a dict that names them; or None for each column alone.
 Columns: TypeAlias = Hashable | Iterable[Hashable]
 Features: TypeAlias = Columns | Iterable[Columns] | Mapping[str, Columns] | None
-Case: TypeAlias = pd.Series | pd.DataFrame | Mapping[Hashable, object] | ArrayLike
 
 
 def correlated_groups(X: TableLike, threshold: float = 0.7) -> dict[str, list[Hashable]]:
@@ -46,29 +44,6 @@ def correlated_groups(X: TableLike, threshold: float = 0.7) -> dict[str, list[Ha
         clusters = fcluster(tree, 1 - threshold, "distance")
     groups = [np.flatnonzero(clusters == cluster) for cluster in pd.unique(clusters)]
     return {group_name(table, group): table.columns[group].tolist() for group in groups}
-
-
-def as_cases(cases: Case) -> pd.DataFrame:
-    """One case, given as a Series, a dict or a list of values, or a table of cases, as a table."""
-    if isinstance(cases, pd.Series | Mapping):
-        cases = pd.DataFrame([cases])
-    elif np.ndim(cases) == 1:
-        cases = pd.DataFrame([list(np.asarray(cases, dtype=object))])
-    return as_table(cases, "case")
-
-
-def with_cases(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
-    """The table with the cases as its last rows. Their values take the types of the table's columns."""
-    by_name = is_named(cases) and (is_named(table) or set(cases.columns) == set(table.columns))
-    if set(cases.columns) != set(table.columns) if by_name else cases.shape[1] != table.shape[1]:
-        given, wanted = cases.columns.tolist(), table.columns.tolist()
-        raise ValueError(f"the case has the columns {given}, but the table has {wanted}")
-    cases = cases[table.columns] if by_name else cases.set_axis(table.columns, axis=1)
-    unlike = [j for j, (ours, theirs) in enumerate(zip(table.dtypes, cases.dtypes, strict=True)) if ours != theirs]
-    typed = {j: typed_like(table.iloc[:, j], cases.iloc[:, j]) for j in unlike}
-    # A case may have added a level.
-    widened = {j: table.iloc[:, j].astype(values.dtype) for j, values in typed.items() if values.dtype == "category"}
-    return pd.concat([replaced(table, widened), replaced(cases, typed)], ignore_index=True)
 
 
 def column_position(table: pd.DataFrame, column: Hashable) -> int:

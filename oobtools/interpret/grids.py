@@ -32,9 +32,7 @@ def make_grid(source: ModelAndTable, j: int, wanted: ArrayLike | None) -> Grid:
         raise ValueError(f"the column {column.name!r} has no values")
     if wanted is not None and (np.ndim(wanted) != 1 or not np.size(wanted)):
         raise ValueError(f"grid must be a list of values for the feature, not {wanted!r}")
-    given = None if wanted is None else typed_like(column, pd.Series(wanted, dtype=object))
-    if given is not None and given.isna().any() and not column.isna().any():
-        raise ValueError(f"grid holds a missing value, and {column.name!r} has none: leave it out")
+    given = None if wanted is None else typed_like(column, _with_own_gaps(column, pd.Series(wanted, dtype=object)))
     if levels is not None:
         values = _observed_levels(column) if given is None else _known_levels(column, given, levels)
         was_seen = values.isin(column.unique()) | values.isna()  # a gap is in the grid only if the column has one
@@ -48,6 +46,14 @@ def make_grid(source: ModelAndTable, j: int, wanted: ArrayLike | None) -> Grid:
     numbers, firsts = np.unique(numbers, return_index=True)
     in_range = (np.nanmin(observed) <= numbers) & (numbers <= np.nanmax(observed)) | np.isnan(numbers)
     return Grid(values.take(firsts), in_range, categorical=False)
+
+
+def _with_own_gaps(column: pd.Series, wanted: pd.Series) -> list[object]:
+    """An encoder tells None from NaN, so a gap is written as the column writes it."""
+    gaps = column[column.isna()]
+    if gaps.empty and wanted.isna().any():
+        raise ValueError(f"grid holds a missing value, and {column.name!r} has none: leave it out")
+    return [gaps.iloc[0] if is_gap else value for value, is_gap in zip(wanted, wanted.isna(), strict=True)]
 
 
 def _observed_levels(column: pd.Series) -> pd.Series:

@@ -11,7 +11,7 @@ from oobtools.forest.ensembles import Ensemble
 from oobtools.forest.member import Member
 from oobtools.forest.readers import readers_of
 from oobtools.forest.tables import TableLike
-from oobtools.interpret.features import Case, as_cases, with_cases
+from oobtools.interpret.cases import Case, alone, as_cases, with_cases
 from oobtools.interpret.report import Report
 from oobtools.interpret.rules import Rule, Rules
 from oobtools.results import sentences
@@ -69,7 +69,8 @@ def decision_paths(fitted: models.Model, case: Case, *, X: TableLike | None = No
 
     Args:
         fitted: Any model of trees that `from_forest` takes.
-        case: The p values of one case: a Series, a dict, a list, or a table of one row.
+        case: The p values of one case: a Series, a dict, a list, or a table of one row. Only a table keeps its
+            columns' types, so the others take those of X, if it is given.
         X: Real rows, usually the training rows. With them, the rules are in X's own values and levels, with
             no more digits than its rows need, and mention gaps only where it has some. Without them, the rules
             hold for any row at all, and are about the numbers that a pipeline's steps make. So are the rules about
@@ -88,7 +89,9 @@ def decision_paths(fitted: models.Model, case: Case, *, X: TableLike | None = No
     if len(one) != 1:
         raise ValueError(f"case must be one row, not {len(one)}")
     source, (k, output) = models.ModelAndTable(fitted, one if X is None else X), models.chosen_output(fitted, label)
-    table = source.table.mask(source.table.isna(), np.nan) if X is None else with_cases(source.table, one)
+    table = (
+        alone(case, source.table, source.predict) if X is None else with_cases(source.table, case, one, source.predict)
+    )
     each: list[tuple[Member, np.ndarray, list[Rule]]] = []
     for reader in readers_of(ensemble, source):
         rules = Rules(reader, source, table)

@@ -1,6 +1,7 @@
 """Exact Shapley values: share one prediction among features, against a stated background."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from math import comb
 
 import numpy as np
@@ -19,7 +20,8 @@ from oobtools.forest.readers import Reader, dense, reader_of, readers_of
 from oobtools.forest.splits import Splits
 from oobtools.forest.tables import Rows, TableLike, batches, blended, is_named
 from oobtools.interpret.attribution import Attribution, Attributions
-from oobtools.interpret.features import Case, Features, as_cases, feature_groups, with_cases
+from oobtools.interpret.cases import Case, as_cases, with_cases
+from oobtools.interpret.features import Features, feature_groups
 from oobtools.interpret.tree_shapley import tree_shares
 
 # The limits on trying every set, for a model that isn't a sum of trees.
@@ -57,6 +59,7 @@ def shapley_values(
     Args:
         model: A fitted scikit-learn model, a bag of groups, or a function from m rows to m numbers.
         case: The p values of one case: a Series, a dict, a list, or a table of one row. Or a table of many cases.
+            They take the types of the background's columns.
         background: m x p rows with which to compare it. They count equally, so for a weighted table draw them in
             proportion to the weights.
         features: A list of columns, or a dict of names and lists of columns, with no column twice.
@@ -81,7 +84,7 @@ def shapley_values(
     players = np.empty(source.table.shape[1], dtype=int)
     for g, group in enumerate(groups.values()):
         players[group] = g
-    pool = with_cases(source.table, cases)
+    pool = with_cases(source.table, case, cases, partial(_outputs, source, k))
 
     def explained(batch: np.ndarray) -> Shared:
         try:
@@ -150,10 +153,7 @@ def _from_every_set(
     sets = np.arange(2**n_players)  # Bit g of a set's number says whether it holds group g.
 
     def predictions(batch: np.ndarray) -> np.ndarray:
-        rows = blended(pool, np.full(m, case), np.arange(m), batch[:, None] >> players & 1 == 1)
-        if callable(source.model):
-            return one_each(source.model(rows if is_named(rows) else rows.to_numpy()), len(rows))
-        return source.predict(rows) if k is None else source.predict(rows)[:, k]
+        return _outputs(source, k, blended(pool, np.full(m, case), np.arange(m), batch[:, None] >> players & 1 == 1))
 
     worth = np.concatenate([predictions(batch) for batch in batches(sets, source.table.size)]).reshape(-1, m)
     # The share of the orders of arrival in which a group finds exactly this many others before it.
@@ -163,6 +163,12 @@ def _from_every_set(
         before = sets[sets >> g & 1 == 0]
         shares.append(weights[np.bitwise_count(before)] @ (worth[before + 2**g] - worth[before]))
     return worth[-1, 0], np.column_stack(shares)
+
+
+def _outputs(source: models.ModelAndTable, k: int | None, rows: pd.DataFrame) -> np.ndarray:
+    if callable(source.model):
+        return one_each(source.model(rows if is_named(rows) else rows.to_numpy()), len(rows))
+    return source.predict(rows) if k is None else source.predict(rows)[:, k]
 
 
 def _require_few(n_players: int, m: int, reason: str) -> None:
