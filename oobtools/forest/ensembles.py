@@ -89,17 +89,17 @@ class Ensemble:
     def inbag(self) -> np.ndarray:
         return np.column_stack([inbag for _, inbag in self.bags()])
 
-    def eligible(self, rows: Rows, votes: bool = False) -> Iterator[Eligible]:
-        """For each model, the training cases that it omits, and its predictions or votes for them."""
+    def eligible(self, rows: Rows, votes: bool = False, cases: np.ndarray | slice = slice(None)) -> Iterator[Eligible]:
+        """For each model, the rows that it omits, and its predictions or votes for them. The rows are these `cases`."""
         for member, inbag in self.bags():
-            omitted = np.flatnonzero(inbag == 0)
+            omitted = np.flatnonzero(inbag[cases] == 0)
             yield omitted, (member.vote if votes else member.predict)(take_rows(rows, omitted))
 
-    def oob_means(self, rows: Rows) -> np.ndarray:
-        """The mean of each training case's eligible predictions, or NaN if it has none."""
+    def oob_means(self, rows: Rows, cases: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The mean of each row's eligible predictions, or NaN if it has none. The rows are these training `cases`."""
         n = rows.shape[0]
         counts, totals = np.zeros(n), np.zeros(n if self.classes is None else (n, len(self.classes)))
-        for omitted, predictions in self.eligible(rows):
+        for omitted, predictions in self.eligible(rows, cases=cases):
             counts[omitted] += 1
             totals[omitted] += predictions
         return (totals.T / np.where(counts > 0, counts, np.nan)).T

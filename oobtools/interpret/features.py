@@ -97,6 +97,19 @@ def sample_cases(n: int, most: int, rng: np.random.Generator) -> np.ndarray:
     return np.arange(n) if n <= most else np.sort(rng.choice(n, most, replace=False))
 
 
+def draw_cases(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Positions drawn in proportion to the weights, in random order. Each comes up within one of its due count."""
+    order = rng.permutation(len(weights))
+    ends = np.cumsum(weights[order])
+    points = (rng.random() + np.arange(size)) * (ends[-1] / size)
+    return rng.permutation(order[np.searchsorted(ends[:-1], points, side="right")])
+
+
+def unequal(weights: np.ndarray | None) -> np.ndarray | None:
+    """The weights, or None if they are all alike, so that ones give just what no weights give."""
+    return weights if weights is not None and np.ptp(weights) else None
+
+
 def _listed(columns: object) -> list[Hashable]:
     return list(columns) if isinstance(columns, Iterable) and pd.api.types.is_list_like(columns) else [columns]
 

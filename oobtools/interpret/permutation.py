@@ -1,12 +1,12 @@
 """How much worse a model predicts when a feature, or a group of features, is shuffled."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from threading import Event
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -18,16 +18,15 @@ from oobtools.forest.member import Member
 from oobtools.forest.tables import TableLike
 from oobtools.forest.training import Training
 from oobtools.forest.weights import weights_of_new_rows
-from oobtools.interpret.features import Features, feature_groups, shuffled
+from oobtools.interpret.features import Features, draw_cases, feature_groups, shuffled, unequal
 from oobtools.interpret.importance import Importance, blind_spot, by_groups, never_out_of_bag
 from oobtools.interpret.report import standard_error
-from oobtools.interpret.shuffling import Changes, Donors, Shuffler, draw_donors
+from oobtools.interpret.shuffling import Lenders, Shuffler
 from oobtools.losses import Loss, LossLike, choose_loss, clipping_note, counted, in_words, weights_of
 from oobtools.results import sentences
 
-Found = TypeVar("Found")
-# Each model is lent another value, so a shuffle adds to their variance: by about half of the rise that it causes.
-SHUFFLED_SPREAD = 1 / 2
+Groups = Mapping[str, np.ndarray]
+NONE_OMITTED = "no case is out of bag for any model: fit more models"
 
 
 def oob_permutation_importance(
@@ -49,8 +48,8 @@ def oob_permutation_importance(
     The features are the columns of X, so a category that a pipeline encodes in many columns is shuffled as one.
 
     With weights, class weights or groups, a tree's OOB cases are no fair sample of the table. So each case counts
-    in proportion to its weight over its OOB count, and lends its value in proportion to 1 over that count. The
-    figures then estimate those of fresh data, as they do for an ordinary bootstrap.
+    in proportion to its weight over its OOB count, and is lent a value from the whole table, drawn in proportion to
+    the weights. The figures then estimate those of fresh data, as they do for an ordinary bootstrap.
 
     Args:
         fitted: Any model that `from_forest` takes. For a bag of groups, a tree's OOB cases are whole groups.
@@ -59,12 +58,16 @@ def oob_permutation_importance(
         features: What to shuffle: a list of columns, or a dict of names and lists of columns. The columns
             of a group move together. The default is each column alone.
         loss: As in `from_forest`.
-        sample_weight: As in `from_forest`. A case's weight doesn't make it a likelier lender of its value.
-        over: `"trees"` scores each tree alone. `"cases"` first averages each case's shuffled predictions over
-            the trees that omit it, so the baseline is the forest's OOB error, and the rises are usually smaller.
+        sample_weight: As in `from_forest`. A case of weight k counts as k cases, both when it is scored and when
+            it lends its value.
+        over: `"trees"` scores each tree alone. `"cases"` shuffles the table once and scores the forest's OOB
+            predictions for it, so the baseline is the forest's OOB error, and the rises estimate those of
+            `held_out_importance`. For deep trees and a group of nearly all the features they run a little high,
+            since a shuffled row is then nearly its lender's, which some of the trees have seen.
             The default is `"trees"`, unless some tree rules out what happened, as a leaf with no claims does.
             Its deviance or log loss is then infinite, so `"cases"` is used, and the summary says so.
-        n_jobs: How many trees to score at once. -1 uses every core. The result doesn't depend on it.
+        n_jobs: How many trees, or for `"cases"` features, to score at once. -1 uses every core. The result
+            doesn't depend on it.
         rng: A NumPy generator, or a seed for one.
 
     Returns:
@@ -80,135 +83,116 @@ def oob_permutation_importance(
     ensemble, source = Ensemble.of(fitted), models.ModelAndTable(fitted, X)
     groups, score = feature_groups(source.table, features), choose_loss(loss, ensemble.classes is not None)
     training = Training.read(ensemble, X, y, sample_weight, source.as_given(source.table))
-    trial = _Trial(training, Shuffler(ensemble, source, training.rows, groups.values()), tuple(groups), score, n_jobs)
     generator = np.random.default_rng(rng)
     if over == "cases":
-        return trial.over_cases(generator)
+        return _over_oob_cases(training, source, groups, score, n_jobs, generator)
     start = generator.bit_generator.state
-    if found := trial.over_trees(generator, insist=over == "trees"):
+    if found := _over_trees(training, source, groups, score, n_jobs, generator, insist=over == "trees"):
         return found
-    note = f"Single trees have infinite {in_words(score.name)}, so the forest's OOB predictions are scored."
     generator.bit_generator.state = start  # How far the first attempt got depends on n_jobs.
-    return trial.over_cases(generator, note)
+    found = _over_oob_cases(training, source, groups, score, n_jobs, generator)
+    note = f"Single trees have infinite {in_words(score.name)}, so the forest's OOB predictions are scored."
+    return replace(found, note=sentences(note, found.note))
 
 
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    """The shuffles of one ensemble, and the two ways to score them."""
+def _over_trees(
+    training: Training,
+    source: models.ModelAndTable,
+    groups: Groups,
+    loss: Loss,
+    n_jobs: int | None,
+    rng: np.random.Generator,
+    insist: bool,
+) -> Importance | None:
+    """None if some tree's loss is infinite, unless we are to `insist` on a figure or an error."""
+    training.coverage(spread=0).require()
+    ensemble, truth, infinite = training.ensemble, training.truth, Event()
+    shuffler = Shuffler(ensemble, source, training.rows, groups.values())
+    draws_alike = np.ptp(ensemble.omission_probabilities) == 0 and not isinstance(ensemble.core, GroupBag)
+    is_fair_sample = draws_alike and training.weights is None
+    weights = np.ones(len(truth)) if training.weights is None else training.weights
+    # Each case's weight is shared among the trees that omit it.
+    shares = weights if is_fair_sample else weights / np.maximum(sum(inbag == 0 for _, inbag in ensemble.bags()), 1)
+    clipped_intact, clipped_after = np.zeros((2, len(truth)), dtype=bool)
 
-    training: Training
-    shuffler: Shuffler
-    names: tuple[str, ...]
-    loss: Loss
-    n_jobs: int | None
+    def draw_lenders(size: int) -> Lenders:
+        drawn = rng.permutation(size) if is_fair_sample else draw_cases(weights, size, rng)
+        return lambda cases: cases[drawn] if is_fair_sample else drawn
 
-    def over_trees(self, rng: np.random.Generator, insist: bool) -> Importance | None:
-        """None if some tree's loss is infinite, unless we are to `insist` on a figure or an error."""
-        self.training.coverage(spread=0).require()
-        ensemble, truth, infinite = self.training.ensemble, self.training.truth, Event()
-        is_fair_sample = self.training.weights is None and self._draws_alike and not isinstance(ensemble.core, GroupBag)
-        weights = np.ones(len(truth)) if self.training.weights is None else self.training.weights
-        if not is_fair_sample:  # Each case's weight is shared among the trees that omit it.
-            weights = weights / np.maximum(self._counts, 1)
-        clipped_intact, clipped_after = np.zeros((2, len(truth)), dtype=bool)
+    def trials() -> Iterator[tuple[Member, np.ndarray, Lenders]]:
+        """Each model that omits some weight. The shuffles are drawn in the models' order."""
+        for member, inbag in ensemble.bags():
+            if infinite.is_set():
+                return
+            if (omitted := counted(inbag == 0, training.weights)).size:
+                yield member, omitted, draw_lenders(len(omitted))
 
-        def losses_of(cases: np.ndarray, predictions: np.ndarray, clipped: np.ndarray = clipped_after) -> np.ndarray:
-            losses = self.loss(truth[cases], ensemble.for_loss(predictions, self.loss))
-            losses = losses if is_fair_sample else np.where(weights[cases] > 0, losses, 0)
-            if np.any(losses >= self.loss.ceiling):
-                if not insist:
-                    infinite.set()
-                    return np.zeros(len(cases))
-                clipped[cases[self.loss.clipped(losses)]] = True
-            return self.loss.require_finite(losses) * weights[cases]
+    def losses_of(cases: np.ndarray, predictions: np.ndarray, clipped: np.ndarray = clipped_after) -> np.ndarray:
+        losses = loss(truth[cases], ensemble.for_loss(predictions, loss))
+        if np.any(losses >= loss.ceiling):
+            if not insist:
+                infinite.set()
+                return np.zeros(len(cases))
+            clipped[cases[loss.clipped(losses)]] = True
+        return loss.require_finite(losses) * shares[cases]
 
-        def score(cases: np.ndarray, intact: np.ndarray, changes: Iterator[Changes]) -> tuple[np.ndarray, ...]:
-            before = losses_of(cases, intact, clipped_intact)
-            rises = [np.sum(losses_of(cases[moved], after) - before[moved]) for moved, after in changes]
-            return cases, intact, np.array([before.sum(), *rises])
+    def score(member: Member, omitted: np.ndarray, lenders: Lenders) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        cases, intact, changes = shuffler.shuffle(member, omitted, lenders)
+        before = losses_of(cases, intact, clipped_intact)
+        rises = [np.sum(losses_of(cases[moved], after) - before[moved]) for moved, after in changes]
+        return cases, intact, np.array([before.sum(), *rises])
 
-        counts, totals, errors, sizes = np.zeros(len(truth)), self._zeros(), [], []
-        for cases, intact, sums in self._each_model(score, rng, until=infinite):
-            counts[cases] += 1
-            totals[cases] += intact
-            sizes.append(weights[cases].sum())
-            errors.append(sums / sizes[-1])
-        if infinite.is_set():
-            return None
-        baselines, rises = np.array(errors)[:, 0], np.array(errors)[:, 1:]
-        tree_weights = None if is_fair_sample else np.array(sizes)
-        baseline, spread = float(np.average(baselines, weights=tree_weights)), standard_error(rises, tree_weights)
-        note = sentences(
-            self._notes(rises, totals, counts), clipping_note(np.column_stack([clipped_intact, clipped_after]))
-        )
-        return Importance(self.names, rises, spread, "trees", self.loss.name, baseline, tree_weights, note)
+    counts, errors, sizes = np.zeros(len(truth)), [], []
+    totals = np.zeros(len(truth) if ensemble.classes is None else (len(truth), len(ensemble.classes)))
+    jobs = (delayed(score)(*trial) for trial in trials())
+    for cases, intact, sums in Parallel(n_jobs, require="sharedmem", return_as="generator")(jobs):
+        counts[cases] += 1
+        totals[cases] += intact
+        sizes.append(shares[cases].sum())
+        errors.append(sums / sizes[-1])
+    if infinite.is_set():
+        return None
+    if not errors:
+        raise ValueError(NONE_OMITTED)
+    baselines, rises, covered = np.array(errors)[:, 0], np.array(errors)[:, 1:], counts > 0
+    tree_weights = None if is_fair_sample else np.array(sizes)
+    baseline, spread = float(np.average(baselines, weights=tree_weights)), standard_error(rises, tree_weights)
+    note = sentences(
+        never_out_of_bag(covered, training.weights),
+        blind_spot(loss, rises, ensemble.for_loss((totals[covered].T / counts[covered]).T, loss), ensemble.classes),
+        clipping_note(np.column_stack([clipped_intact, clipped_after])),
+    )
+    return Importance(tuple(groups), rises, spread, "trees", loss.name, baseline, tree_weights, note)
 
-    def over_cases(self, rng: np.random.Generator, note: str = "") -> Importance:
-        self.training.coverage(SHUFFLED_SPREAD).measured(self.training.rows).require()
-        ensemble, truth = self.training.ensemble, self.training.truth
-        counts, totals = np.zeros(len(truth)), self._zeros()
-        altered = [self._zeros() for _ in self.names]
-        for cases, intact, changes in self._each_model(lambda cases, intact, c: (cases, intact, list(c)), rng):
-            counts[cases] += 1
-            totals[cases] += intact
-            for sums, (moved, after) in zip(altered, changes, strict=True):
-                predictions = intact.copy()
-                predictions[moved] = after
-                sums[cases] += predictions
-        cases = counted(counts > 0, self.training.weights)
-        means = (ensemble.for_loss((sums[cases].T / counts[cases]).T, self.loss) for sums in (totals, *altered))
-        losses = np.column_stack([self.loss.require_finite(self.loss(truth[cases], each)) for each in means])
-        rises, weights = losses[:, 1:] - losses[:, :1], weights_of(self.training.weights, cases)
-        groups = models.groups_of(ensemble.core, len(counts))
-        errors = standard_error(rises, weights, None if groups is None else groups[cases])
-        baseline, clipping = float(np.average(losses[:, 0], weights=weights)), clipping_note(self.loss.clipped(losses))
-        note = sentences(by_groups(groups), note, self._notes(rises, totals, counts), clipping)
-        return Importance(self.names, rises, errors, "cases", self.loss.name, baseline, weights, note)
 
-    @cached_property
-    def _draws_alike(self) -> bool:
-        return bool(np.ptp(self.training.ensemble.omission_probabilities) == 0)
+def _over_oob_cases(
+    training: Training,
+    source: models.ModelAndTable,
+    groups: Groups,
+    loss: Loss,
+    n_jobs: int | None,
+    rng: np.random.Generator,
+) -> Importance:
+    """Each case is lent one value for all its trees. Lent one for each, it would have their harm averaged away."""
+    training.coverage().measured(training.rows).require()
+    ensemble, n = training.ensemble, len(training.truth)
+    covered = np.asarray(sum(inbag == 0 for _, inbag in ensemble.bags())) > 0
+    cases, units = counted(covered, training.weights), models.groups_of(ensemble.core, n)
+    if not cases.size:
+        raise ValueError(NONE_OMITTED)
 
-    @cached_property
-    def _counts(self) -> np.ndarray:
-        """Each case's OOB count."""
-        return np.asarray(sum(inbag == 0 for _, inbag in self.training.ensemble.bags()))
+    def predict(rows: pd.DataFrame) -> np.ndarray:
+        return ensemble.for_loss(ensemble.oob_means(ensemble.prepare(source.as_given(rows)), cases), loss)
 
-    def _each_model(
-        self,
-        job: Callable[[np.ndarray, np.ndarray, Iterator[Changes]], Found],
-        rng: np.random.Generator,
-        until: Event | None = None,
-    ) -> Iterator[Found]:
-        """The job's result for each model that omits some weight. The shuffles are drawn in the models' order."""
-        weights, stands_for = self.training.weights, None if self._draws_alike else 1 / np.maximum(self._counts, 1)
-
-        def run(member: Member, omitted: np.ndarray, donors: Donors) -> Found:
-            return job(*self.shuffler.shuffle(member, omitted, donors))
-
-        def scorable() -> Iterator[tuple[Member, np.ndarray]]:
-            for member, inbag in self.training.ensemble.bags():
-                if until is not None and until.is_set():
-                    return
-                omitted = np.flatnonzero(inbag == 0)
-                if omitted.size and (weights is None or weights[omitted].any()):
-                    yield member, omitted
-
-        if next(scorable(), None) is None:
-            raise ValueError("no case is out of bag for any model: fit more models")
-        return Parallel(self.n_jobs, require="sharedmem", return_as="generator")(
-            delayed(run)(member, omitted, draw_donors(len(omitted), stands_for, rng)) for member, omitted in scorable()
-        )
-
-    def _zeros(self) -> np.ndarray:
-        n, classes = len(self.training.truth), self.training.ensemble.classes
-        return np.zeros(n if classes is None else (n, len(classes)))
-
-    def _notes(self, rises: np.ndarray, totals: np.ndarray, counts: np.ndarray) -> str:
-        ensemble, covered = self.training.ensemble, counts > 0
-        intact = ensemble.for_loss((totals[covered].T / counts[covered]).T, self.loss)
-        blind = blind_spot(self.loss, rises, intact, ensemble.classes)
-        return sentences(never_out_of_bag(covered, self.training.weights), blind)
+    scored = _Scored(
+        source.table.take(cases).reset_index(drop=True),
+        training.truth[cases],
+        weights_of(training.weights, cases),
+        ensemble.classes,
+        None if units is None else units[cases],
+    )
+    found = scored.importance(predict, groups, loss, 1, n_jobs, rng)
+    return replace(found, note=sentences(by_groups(units), never_out_of_bag(covered, training.weights), found.note))
 
 
 def held_out_importance(
@@ -234,14 +218,14 @@ def held_out_importance(
         y: Their n responses or classes.
         features: As in `oob_permutation_importance`.
         loss: As in `from_forest`.
-        sample_weight: n weights for each mean of the losses. They play no part in the shuffles. A forest that was
-            fitted with weights needs them.
+        sample_weight: n weights. A case of weight k counts as k cases, both when it is scored and when it lends
+            its value. A forest that was fitted with weights needs them.
         n_repeats: How many shuffles to average.
         n_jobs: How many features to score at once. -1 uses every core. The result doesn't depend on it.
         rng: A NumPy generator, or a seed for one.
 
     Returns:
-        An `Importance`, with a row of `rises` for each case.
+        An `Importance`, with a row of `rises` for each case that has some weight.
 
     Examples:
         >>> found = interpret.held_out_importance(model, X_test, y_test, n_repeats=2, rng=0)
@@ -254,40 +238,65 @@ def held_out_importance(
     table, score = source.table, choose_loss(loss, classes is not None)
     models.require_probabilities(fitted, score)
     groups, truth = feature_groups(table, features), models.as_truth(y, classes, len(table))
-    weights, generator = weights_of_new_rows(fitted, sample_weight, len(table)), np.random.default_rng(rng)
-    shuffles = np.array([generator.permutation(len(table)) for _ in range(n_repeats)])
-    clipped = np.zeros(len(table), dtype=bool)
-
-    def losses_of(predictions: np.ndarray) -> np.ndarray:
-        losses = score(truth, predictions)
-        losses = score.require_finite(losses if weights is None else np.where(weights > 0, losses, 0))
-        clipped[score.clipped(losses)] = True
-        return losses
-
-    def rise_and_error(group: np.ndarray) -> tuple[np.ndarray, float]:
-        altered = (shuffled(table, group, donors) for donors in shuffles)
-        each = np.array([losses_of(source.predict(rows, score)) for rows in altered]) - intact
-        return each.mean(axis=0), _shuffle_error(each, shuffles, weights)
-
-    predictions = source.predict(table, score)
-    intact = losses_of(predictions)
-    found = Parallel(n_jobs, require="sharedmem")(delayed(rise_and_error)(group) for group in groups.values())
-    rises, errors = np.column_stack([rise for rise, _ in found]), np.array([error for _, error in found])
-    clipping = clipping_note(np.column_stack([score.clipped(intact), clipped]))
-    note = sentences(clipping, blind_spot(score, rises, predictions, classes))
-    baseline = float(np.average(intact, weights=weights))
-    return Importance(tuple(groups), rises, errors, "cases", score.name, baseline, weights, note)
+    weights = weights_of_new_rows(fitted, sample_weight, len(table))
+    cases = counted(np.ones(len(table), dtype=bool), weights)
+    scored = _Scored(table.take(cases).reset_index(drop=True), truth[cases], weights_of(weights, cases), classes)
+    generator = np.random.default_rng(rng)
+    return scored.importance(lambda rows: source.predict(rows, score), groups, score, n_repeats, n_jobs, generator)
 
 
-def _shuffle_error(rises: np.ndarray, shuffles: np.ndarray, weights: np.ndarray | None) -> float:
-    """The standard error of the mean of repeats x n rises, in which case i had the donor `shuffles[r, i]`.
+@dataclass(frozen=True, eq=False)
+class _Scored:
+    """Cases on which a whole model is scored, and among which they lend their values. `units` are their groups."""
 
-    A case sways the mean twice: when it is scored, and when it lends its value to another. Adding its two
-    parts counts the noise of each pairing once too often, so that is taken off.
-    """
-    n_repeats, n = rises.shape
-    if weights is not None:
-        rises = weights / weights.mean() * (rises - np.average(rises.mean(axis=0), weights=weights))
-    lent = np.bincount(shuffles.ravel(), rises.ravel()) / n_repeats
-    variance = np.var(rises.mean(axis=0) + lent) - np.var(rises) / n_repeats
-    return float(np.sqrt(max(variance, 0) / (n - 1))) if n > 1 else np.nan
+    table: pd.DataFrame
+    truth: np.ndarray
+    weights: np.ndarray | None
+    classes: np.ndarray | None
+    units: np.ndarray | None = None
+
+    def importance(
+        self,
+        predict: Callable[[pd.DataFrame], np.ndarray],
+        groups: Groups,
+        loss: Loss,
+        n_repeats: int,
+        n_jobs: int | None,
+        rng: np.random.Generator,
+    ) -> Importance:
+        n, chances = len(self.table), unequal(self.weights)
+        shuffles = [rng.permutation(n) if chances is None else draw_cases(chances, n, rng) for _ in range(n_repeats)]
+        clipped = np.zeros(n, dtype=bool)
+
+        def losses_of(predictions: np.ndarray) -> np.ndarray:
+            losses = loss.require_finite(loss(self.truth, predictions))
+            clipped[loss.clipped(losses)] = True
+            return losses
+
+        def rise_and_error(group: np.ndarray) -> tuple[np.ndarray, float]:
+            each = np.array([losses_of(predict(shuffled(self.table, group, donors))) for donors in shuffles]) - intact
+            return each.mean(axis=0), self._standard_error(each, np.array(shuffles))
+
+        predictions = predict(self.table)
+        intact = losses_of(predictions)
+        found = Parallel(n_jobs, require="sharedmem")(delayed(rise_and_error)(group) for group in groups.values())
+        rises, errors = np.column_stack([rise for rise, _ in found]), np.array([error for _, error in found])
+        clipping = clipping_note(np.column_stack([loss.clipped(intact), clipped]))
+        note = sentences(clipping, blind_spot(loss, rises, predictions, self.classes))
+        baseline = float(np.average(intact, weights=self.weights))
+        return Importance(tuple(groups), rises, errors, "cases", loss.name, baseline, self.weights, note)
+
+    def _standard_error(self, rises: np.ndarray, shuffles: np.ndarray) -> float:
+        """The standard error of the mean of repeats x n rises, in which case i had the lender `shuffles[r, i]`.
+
+        A case sways the mean twice: when it is scored, and when it lends its value to another. Adding its two
+        parts counts the noise of each pairing once too often, so that is taken off.
+        """
+        n_repeats, n = rises.shape
+        shares = np.full(n, 1 / n) if self.weights is None else self.weights / self.weights.sum()
+        pulls = shares * (rises - shares @ rises.mean(axis=0)) / n_repeats
+        sways = pulls.sum(axis=0) + np.bincount(shuffles.ravel(), pulls.ravel(), n)
+        if self.units is not None:
+            sways = np.bincount(np.unique(self.units, return_inverse=True)[1], sways)
+        variance, size = max(np.sum(sways**2) - np.sum(pulls**2), 0), len(sways)
+        return float(np.sqrt(variance * size / (size - 1))) if size > 1 else np.nan

@@ -10,31 +10,12 @@ from oobtools.forest.ensembles import Ensemble
 from oobtools.forest.member import Member
 from oobtools.forest.models import ModelAndTable
 from oobtools.forest.origins import MIXED, origins
-from oobtools.forest.tables import Rows, take_rows
-from oobtools.interpret.features import shuffled
+from oobtools.forest.tables import Rows, replaced, take_rows
 
 # Which of a model's OOB cases may have a new prediction, and those predictions.
 Changes = tuple[np.ndarray, np.ndarray]
-# Takes a model's OOB cases in any order, and gives the place in that order of the case that lends each its value.
-Donors = Callable[[np.ndarray], np.ndarray]
-
-
-def draw_donors(n_omitted: int, stands_for: np.ndarray | None, rng: np.random.Generator) -> Donors:
-    """A shuffle of one model's OOB cases or, given how many cases each one `stands_for`, draws in that proportion."""
-    if stands_for is None or n_omitted == 1:
-        order = rng.permutation(n_omitted)
-        return lambda cases: order
-    spins = rng.random(n_omitted)
-
-    def donors(cases: np.ndarray) -> np.ndarray:
-        sizes = stands_for[cases]
-        ends = np.cumsum(sizes)
-        # A case that stands for many would often draw itself, so its own stretch is skipped.
-        points = spins * (ends[-1] - sizes)
-        points += np.where(points >= ends - sizes, sizes, 0)
-        return np.searchsorted(ends[:-1], points, side="right")
-
-    return donors
+# Takes a model's OOB cases in any order, and gives the training case that lends each its value.
+Lenders = Callable[[np.ndarray], np.ndarray]
 
 
 class Shuffler:
@@ -49,34 +30,36 @@ class Shuffler:
         self._groups = [(group, None if ensemble.reads_table else self._own_columns(group)) for group in groups]
 
     def shuffle(
-        self, member: Member, cases: np.ndarray, donors: Donors
+        self, member: Member, cases: np.ndarray, lenders: Lenders
     ) -> tuple[np.ndarray, np.ndarray, Iterator[Changes]]:
         """The cases in a new order, the model's predictions for them, and what shuffling each group changes."""
         rows = take_rows(self._rows, cases)
         if not member.has_leaves:
-            changes = ((np.arange(len(cases)), member.predict(a)) for a in self._altered(cases, rows, donors(cases)))
+            changes = ((np.arange(len(cases)), member.predict(a)) for a in self._altered(cases, rows, lenders(cases)))
             return cases, member.predict(rows), changes
         # Rows in leaf order take nearly the same turns one after another, which the processor does faster.
         leaves, order = np.divmod(np.sort(member.leaves(rows) * len(cases) + np.arange(len(cases))), len(cases))
 
         def moves() -> Iterator[Changes]:
-            for altered in self._altered(cases[order], take_rows(rows, order), donors(cases[order])):
+            for altered in self._altered(cases[order], take_rows(rows, order), lenders(cases[order])):
                 landed = member.leaves(altered)
                 moved = np.flatnonzero(landed != leaves)
                 yield moved, member.values(landed[moved])
 
         return cases[order], member.values(leaves), moves()
 
-    def _altered(self, cases: np.ndarray, rows: Rows, donors: np.ndarray) -> Iterator[Rows]:
+    def _altered(self, cases: np.ndarray, rows: Rows, lenders: np.ndarray) -> Iterator[Rows]:
         """The rows with each group shuffled in turn. Dense rows are changed in place, and then put back."""
+        table, lent = self._source.table, take_rows(self._rows, lenders)
         for group, columns in self._groups:
             if columns is None:
-                yield self._prepare(shuffled(self._source.table.take(cases), group, donors).reset_index(drop=True))
+                own = table.take(cases).reset_index(drop=True)
+                yield self._prepare(replaced(own, {j: table.iloc[:, j].take(lenders) for j in group}))
             elif sparse.issparse(rows):
-                yield _with_sparse_columns(rows, rows[donors], columns)
+                yield _with_sparse_columns(rows, lent, columns)
             else:
                 intact = rows[:, columns]
-                rows[:, columns] = intact[donors]
+                rows[:, columns] = lent[:, columns]
                 yield rows
                 rows[:, columns] = intact
 

@@ -41,9 +41,11 @@ def on_fresh_data(model, X, y, weights):
     is_classes = hasattr(model, "classes_")
     truth = y == "honest" if is_classes else y
 
+    lenders = rng.choice(len(X), len(X), p=None if weights is None else weights / weights.sum())
+
     def each(name):
         for tree in members:
-            rows = X if name is None else X.assign(**{name: rng.permutation(X[name])})
+            rows = X if name is None else X.assign(**{name: X[name].to_numpy()[lenders]})
             rows = rows if hasattr(tree, "feature_names_in_") else rows.to_numpy()
             yield tree.predict_proba(rows)[:, 1] if is_classes else tree.predict(rows)
 
@@ -217,8 +219,6 @@ def test_a_class_that_is_never_missed_needs_only_eight_eligible_trees():
     needed = 8 / (1 - 0.5 / 40) ** 200
     assert advised_size(model.set_params(n_estimators=int(needed)).fit(X, y), X, y) < 2 * needed
     assert oob.from_forest(model.set_params(n_estimators=int(needed) + 1).fit(X, y), X, y).error == 0
-    with pytest.raises(ValueError, match="class fraud"):  # Shuffled values make the trees disagree.
-        OOB_FIGURES["over cases"](model, X, y)
 
 
 @given(st.integers(1, 12), st.integers(2, 30), st.sampled_from([None, 0.5]))

@@ -37,6 +37,13 @@ def test_shuffling_a_term_of_a_linear_model_costs_twice_its_variance():
         assert_allclose(method(bagged, X, Y, rng=1).values, expected, rtol=0.1, atol=0.02)
 
 
+def test_it_costs_the_mean_of_the_models_as_much_as_it_costs_each():
+    rows = np.random.default_rng(0).normal(size=(5000, 2))
+    bagged = BaggingRegressor(LinearRegression(), 20, random_state=0).fit(rows, rows @ [2, 1])
+    found = interpret.oob_permutation_importance(bagged, rows, rows @ [2, 1], over="cases", rng=0)
+    assert_allclose(found.values, [8, 2], rtol=0.1)
+
+
 def test_dropping_a_term_of_a_linear_model_costs_its_variance_once():
     result = interpret.drop_column_importance(LinearRegression(), X, Y, test=(X, Y), rng=0)
     assert_allclose(result.values, LinearRegression().fit(X, Y).coef_ ** 2 * X.var(), rtol=0.05, atol=0.01)
@@ -175,7 +182,8 @@ def test_a_result_is_frozen_and_shows_names_as_text(fitted):
         ({"features": {"none": []}}, "empty group"),
         ({"features": ["weak", "weak"]}, "same name"),
         ({"loss": "error_rate"}, "squared_error"),
-        ({"X": X[::-1]}, "not the data"),
+        ({"X": X[::-1]}, "different indexes"),
+        ({"X": X[::-1].to_numpy()}, "not the data"),
         ({"X": X["weak"]}, "a column for each feature"),
         ({"X": sparse.csr_array(X)}, "toarray"),
     ],
