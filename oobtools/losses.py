@@ -148,6 +148,12 @@ def error_of_mean(values: np.ndarray, weights: np.ndarray | None = None, groups:
     return float(np.sqrt(len(pulls) * pulls.var(ddof=1))) if len(pulls) > 1 else np.nan
 
 
+def median(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """The median that the values would have if each were repeated by its weight."""
+    lower, upper = (sign * np.quantile(sign * values, 0.5, weights=weights, method="inverted_cdf") for sign in (1, -1))
+    return (lower + upper) / 2
+
+
 def one_hot(positions: np.ndarray, n_classes: int) -> np.ndarray:
     """Votes as rows of K numbers: 1 for the class voted for, and 0 for the others."""
     return (positions[:, None] == np.arange(n_classes)).astype(float)

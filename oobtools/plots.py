@@ -270,7 +270,7 @@ def _curves(
         for level, is_near in zip(average[~present], solid[~present], strict=True)
     ]
     ends, observed = (np.asarray(ax.convert_xunits(x), float) for x in (grid[[0, -1]], _on_axis(result.observed)))
-    counts, edges = np.histogram(observed, 40, tuple(ends))
+    counts, edges = np.histogram(observed, 40, tuple(ends), weights=result.observed_weights)
     ax.stairs(_strip_below(ax, counts), edges, fill=True, color="#b0b0b0", transform=ax.get_xaxis_transform())
     return [
         Line2D([], [], color=ORANGE, linewidth=3, label="average"),
@@ -291,7 +291,8 @@ def _points(
         ax.scatter(across.ravel(), curves[shown].ravel(), 10, fills, edgecolors=BLUE, linewidths=0.6, alpha=0.55)
     size = 70 if len(levels) <= 15 else 25
     ax.scatter(levels, average, size, np.where(solid, ORANGE, "white").tolist(), marker="D", edgecolors=ORANGE)
-    counts = pd.Series(result.observed, dtype=object).value_counts().reindex(result.grid, fill_value=0).to_numpy()
+    codes, seen = pd.factorize(pd.Series(result.observed, dtype=object))
+    counts = pd.Series(np.bincount(codes, result.observed_weights), seen).reindex(result.grid, fill_value=0).to_numpy()
     ax.bar(levels, _strip_below(ax, counts), 0.6, color="#b0b0b0", transform=ax.get_xaxis_transform())
     _name_ticks(ax.xaxis, result.grid, most=40)
     return [
@@ -361,7 +362,7 @@ def _strip_below(ax: Axes, counts: np.ndarray) -> np.ndarray:
     low, high = ax.dataLim.intervaly
     span = high - low or 1
     ax.set_ylim(low - 0.2 * span, high + 0.05 * span)
-    return 0.12 * counts / max(counts.max(), 1)
+    return 0.12 * counts / (counts.max() or 1)
 
 
 def _label(value: object) -> str:

@@ -12,7 +12,7 @@ from oobtools.bootstrap import require_count, shared_index
 from oobtools.forest import models
 from oobtools.forest.tables import TableLike, batches, replaced
 from oobtools.forest.weights import weights_for
-from oobtools.interpret.features import column_position, group_name, sample_cases
+from oobtools.interpret.features import column_position, group_name, sample_by_weight, unequal
 from oobtools.interpret.grids import make_grid
 from oobtools.interpret.report import Report, standard_error
 from oobtools.interpret.support import Support
@@ -64,9 +64,11 @@ class Dependence(Curves):
         curves: m x G predictions. Each row is an ICE curve.
         supported: m x G. False where the made-up row is far from the data, as `extrapolation` defines
             it, or the grid value is outside the feature's range.
-        observed: The feature's values in all the rows of X that have one.
+        observed: The feature's values in all the rows of X that have one, and some weight.
         categorical: Whether the values are levels, with nothing between them.
-        weights: The m weights of the cases, or None if they count equally.
+        weights: The m weights of the cases, or None if they count equally. If the cases were drawn by weight, these
+            are the numbers of times that each was drawn.
+        observed_weights: The weight of each observed value, or None if they count equally.
     """
 
     feature: str
@@ -78,6 +80,7 @@ class Dependence(Curves):
     observed: np.ndarray
     categorical: bool = False
     weights: np.ndarray | None = None
+    observed_weights: np.ndarray | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """A table with a row for each grid value."""
@@ -96,7 +99,7 @@ class JointDependence(Curves):
         curves: m x G x H predictions.
         supported: m x G x H, as in `Dependence`.
         categorical: For each feature, whether its values are levels.
-        weights: The m weights of the cases, or None if they count equally.
+        weights: The m weights of the cases, as in `Dependence`.
     """
 
     features: tuple[str, ...]
@@ -140,9 +143,11 @@ def dependence(
         grid: The values to give it. For a pair of columns, a pair of lists, either of which may be None.
             For a feature with gaps, a list may hold None, which gives the prediction for a gap.
         label: The class whose probability to follow. With two classes, the default is the second.
-        sample_weight: n weights for the average and the support. For a forest that was fitted with weights, the
-            default is those, so any rows but its training rows need their own.
-        n_cases: The most curves to compute. If X has more rows, a random sample is used.
+        sample_weight: n weights. A row of weight k counts as k rows in the grid, the average and the support, and a
+            row of weight 0 as none. For a forest that was fitted with weights, the default is those, so any rows but
+            its training rows need their own.
+        n_cases: The most curves to compute. If X has more rows, a random sample is drawn, in proportion to
+            any weights.
         rng: A NumPy generator, or a seed for one.
 
     Returns:
@@ -160,27 +165,36 @@ def dependence(
     shared_index(X=X, sample_weight=sample_weight)
     k, output = models.chosen_output(fitted, label)
     source, generator = models.ModelAndTable(fitted, X), np.random.default_rng(rng)
-    table, wanted = source.table, _wanted_grids(source.table, feature, grid)
-    grids = {j: make_grid(source, j, values) for j, values in wanted.items()}
-    weights = weights_for(fitted, source.as_given(table), None, sample_weight)
-    eligible = counted(np.ones(len(table), dtype=bool), weights)
-    cases = eligible[sample_cases(len(eligible), n_cases, generator)]
+    wanted = _wanted_grids(source.table, feature, grid)
+    weights = weights_for(fitted, source.as_given(source.table), None, sample_weight)
+    kept = counted(np.ones(len(source.table), dtype=bool), weights)
+    if len(kept) < len(source.table):
+        source, weights = (
+            models.ModelAndTable(fitted, source.as_given(source.table.take(kept))),
+            weights_of(weights, kept),
+        )
+    table, grids = source.table, {j: make_grid(source, j, values, weights) for j, values in wanted.items()}
+    cases, case_weights = sample_by_weight(len(table), weights, n_cases, generator)
 
     shape = [len(each.values) for each in grids.values()]
     points = dict(zip(grids, np.indices(shape).reshape(len(shape), -1), strict=True))
     settings = {j: grids[j].values.take(points[j]) for j in grids}
     in_range = np.all([grids[j].in_range[points[j]] for j in grids], axis=0)
     coded = [j for j in range(table.shape[1]) if source.is_coded(j)]
-    supported = (Support(table, generator, coded).near(cases, settings) & in_range).reshape(-1, *shape)
+    support = Support(table, generator, coded, unequal(weights))
+    supported = (support.near(cases, settings) & in_range).reshape(-1, *shape)
     curves = _predictions(source, cases, settings, k).reshape(-1, *shape)
 
-    names, weights = tuple(group_name(table, [j]) for j in grids), weights_of(weights, cases)
+    names, cases = tuple(group_name(table, [j]) for j in grids), kept[cases]
     values = tuple(_plain(each.values) for each in grids.values())
     categorical = tuple(each.categorical for each in grids.values())
     if len(grids) == 2:
-        return JointDependence(names, output, values, cases, curves, supported, categorical, weights)
-    observed = _plain(table.iloc[:, next(iter(grids))].dropna())
-    return Dependence(names[0], output, values[0], cases, curves, supported, observed, categorical[0], weights)
+        return JointDependence(names, output, values, cases, curves, supported, categorical, case_weights)
+    column = table.iloc[:, next(iter(grids))].dropna()
+    observed, tallies = _plain(column), weights_of(weights, column.index.to_numpy())
+    return Dependence(
+        names[0], output, values[0], cases, curves, supported, observed, categorical[0], case_weights, tallies
+    )
 
 
 def _wanted_grids(

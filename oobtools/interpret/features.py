@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from oobtools.forest.tables import TableLike, as_table, is_named, level_codes, measure, replaced
+from oobtools.losses import weights_of
 
 # A column or a group of them; a list of those, or a dict that names them; or None for each column alone.
 Columns: TypeAlias = Hashable | Iterable[Hashable]
@@ -95,6 +96,17 @@ def shuffled(table: pd.DataFrame, group: np.ndarray, donors: np.ndarray) -> pd.D
 def sample_cases(n: int, most: int, rng: np.random.Generator) -> np.ndarray:
     """The positions of all n cases or, if there are more than `most`, of a random sample, in order."""
     return np.arange(n) if n <= most else np.sort(rng.choice(n, most, replace=False))
+
+
+def sample_by_weight(
+    n: int, weights: np.ndarray | None, most: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The positions of at most so many cases, in order, and the weights with which they stand for all n."""
+    if n <= most or (chances := unequal(weights)) is None:
+        cases = sample_cases(n, most, rng)
+        return cases, weights_of(weights, cases)
+    cases, draws = np.unique(draw_cases(chances, most, rng), return_counts=True)
+    return cases, draws.astype(float)
 
 
 def draw_cases(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

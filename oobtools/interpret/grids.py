@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from oobtools.forest.models import ModelAndTable, level_names
 from oobtools.forest.tables import holds_numbers, level_codes, measure, typed_like
+from oobtools.losses import weights_of
 
 GRID_POINTS = 20
 MOST_LEVELS, MOST_LISTED = 1000, 30
@@ -26,7 +27,7 @@ class Grid:
     categorical: bool
 
 
-def make_grid(source: ModelAndTable, j: int, wanted: ArrayLike | None) -> Grid:
+def make_grid(source: ModelAndTable, j: int, wanted: ArrayLike | None, weights: np.ndarray | None) -> Grid:
     column, levels = source.table.iloc[:, j], source.levels(j)
     if column.isna().all():
         raise ValueError(f"the column {column.name!r} has no values")
@@ -39,7 +40,7 @@ def make_grid(source: ModelAndTable, j: int, wanted: ArrayLike | None) -> Grid:
         return Grid(values, was_seen.to_numpy(), categorical=True)
     observed = measure(column)
     assert observed is not None
-    values = _spread(column, observed) if given is None else given
+    values = _spread(column, observed, weights) if given is None else given
     numbers = np.full(len(values), np.nan) if values.isna().all() else measure(values)
     if numbers is None or np.isinf(numbers).any():
         raise ValueError(f"grid must be a list of values for the feature, not {wanted!r}")
@@ -79,15 +80,17 @@ def _known_levels(column: pd.Series, given: pd.Series, levels: set[str]) -> pd.S
     raise ValueError(f"grid holds {unknown[0]!r}, which is not a level of {column.name!r}: choose from {choices}")
 
 
-def _spread(column: pd.Series, numbers: np.ndarray) -> pd.Series:
+def _spread(column: pd.Series, numbers: np.ndarray, weights: np.ndarray | None) -> pd.Series:
     present = np.flatnonzero(np.isfinite(numbers))
-    distinct, firsts, counts = np.unique(numbers[present], return_index=True, return_counts=True)
+    distinct, firsts, places = np.unique(numbers[present], return_index=True, return_inverse=True)
     if len(distinct) <= GRID_POINTS:
         return column.take(present[firsts])
-    low, high = np.percentile(numbers[present], [1, 99])
+    counts = np.bincount(places, weights_of(weights, present))
+    low, high = np.percentile(distinct, [1, 99], weights=counts, method="inverted_cdf")
     even = np.linspace(low, high, GRID_POINTS)
-    is_discrete = not pd.api.types.is_float_dtype(column) or not np.any(distinct % 1) or counts.mean() >= REPEATS
-    if np.histogram(distinct, even, weights=counts)[0].max() > CROWDED * len(present):
+    repeats = len(present) / len(distinct)  # Weights don't change what values a feature can take.
+    is_discrete = not pd.api.types.is_float_dtype(column) or not np.any(distinct % 1) or repeats >= REPEATS
+    if np.histogram(distinct, even, weights=counts)[0].max() > CROWDED * counts.sum():
         chosen = _quantiles(counts)
     elif is_discrete:
         chosen = np.interp(even, distinct, np.arange(len(distinct))).round().astype(int)

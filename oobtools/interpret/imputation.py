@@ -15,6 +15,7 @@ from oobtools.forest.tables import TableLike, as_table, holds_numbers, level_cod
 from oobtools.forest.weights import weights_for
 from oobtools.interpret.features import column_position
 from oobtools.interpret.proximities import SharedLeaves
+from oobtools.losses import median
 
 
 def impute(
@@ -40,7 +41,8 @@ def impute(
         y: The n responses or classes, with none missing.
         categorical: The columns whose numbers are codes. Their gaps, and those of every column that doesn't
             hold numbers, start at the commonest value, and take the value with the greatest total proximity.
-        sample_weight: n weights for the fits. The default is the weights of the model's own fit, if it had any.
+        sample_weight: n weights, for the fits and for the values that fill the gaps. The default is the weights of
+            the model's own fit, if it had any.
         n_rounds: How many forests to fit.
         rng: A NumPy generator, or a seed for one. It replaces the model's `random_state`.
 
@@ -57,14 +59,14 @@ def impute(
     shared_index(X=X, y=y, sample_weight=sample_weight)
     source, generator = models.ModelAndTable(model, X), np.random.default_rng(rng)
     table, weights = source.table, weights_for(model, source.as_given(source.table), y, sample_weight)
-    missing = table.isna().to_numpy()
-    if missing.all(axis=0).any():
-        raise ValueError(f"the column {table.columns[missing.all(axis=0)][0]!r} has no values to fill from")
+    missing, shares = table.isna().to_numpy(), np.ones(len(table)) if weights is None else weights
+    if (is_empty := missing[shares > 0].all(axis=0)).any():
+        raise ValueError(f"the column {table.columns[is_empty][0]!r} has no values to fill from")
     y, classes = pipelines.as_target(table, y, models.for_classes(model))
     named = {column_position(table, column) for column in np.atleast_1d(np.array(categorical, dtype=object))}
     numeric = [j for j, (_, column) in enumerate(table.items()) if holds_numbers(column)]
     fills = {
-        j: _Fill(table.iloc[:, j], is_coded=j in named or j not in numeric or source.is_coded(j))
+        j: _Fill(table.iloc[:, j], shares, is_coded=j in named or j not in numeric or source.is_coded(j))
         for j in np.flatnonzero(missing.any(axis=0)).tolist()
     }
 
@@ -75,11 +77,12 @@ def impute(
         rows = source.as_given(filled())
         ensemble = Ensemble.of(models.refit(model, rows, y, weights, seed=draw_seed(generator)))
         require_bagged(ensemble.core)
-        Coverage(ensemble, models.as_truth(y, classes), None).require()
+        Coverage(ensemble, models.as_truth(y, classes), weights).require()
         shared = SharedLeaves(ensemble.leaves(ensemble.prepare(rows)), ensemble.inbag())
         for block, proximities in shared.blocks(np.flatnonzero(missing.any(axis=1))):
             if np.ptp(ensemble.omission_probabilities):
                 proximities.data /= _chance_of_meeting(ensemble, block, proximities)
+            proximities.data *= shares[proximities.indices]
             for fill in fills.values():
                 fill.update(block, proximities)
     result, own = filled().astype(dict.fromkeys(table.columns[numeric], float)), as_table(X).columns
@@ -97,15 +100,15 @@ def _chance_of_meeting(ensemble: Ensemble, block: np.ndarray, proximities: spars
 class _Fill:
     """One column's current guesses: numbers, or the codes of its levels."""
 
-    def __init__(self, column: pd.Series, is_coded: bool) -> None:
+    def __init__(self, column: pd.Series, weights: np.ndarray, is_coded: bool) -> None:
         self._known, self._levels = column.notna().to_numpy(), None
         if is_coded:
             codes = level_codes(column)
             self._levels = column[self._known].take(np.unique(codes[self._known], return_index=True)[1])
-            self._values = np.where(self._known, codes, np.bincount(codes[self._known]).argmax())
+            self._values = np.where(self._known, codes, np.bincount(codes[self._known], weights[self._known]).argmax())
         else:
             numbers = column.to_numpy(dtype=float, na_value=np.nan)
-            self._values = np.where(self._known, numbers, np.nanmedian(numbers))
+            self._values = np.where(self._known, numbers, median(numbers[self._known], weights[self._known]))
 
     def column(self) -> pd.Series:
         return pd.Series(self._values) if self._levels is None else self._levels.take(self._values)

@@ -7,8 +7,9 @@ import pandas as pd
 
 from oobtools.bootstrap import require_count
 from oobtools.forest.tables import TableLike, as_table, measure
-from oobtools.interpret.features import Features, feature_groups, sample_cases, shuffled
+from oobtools.interpret.features import Features, draw_cases, feature_groups, sample_cases, shuffled
 from oobtools.interpret.neighbours import Neighbours
+from oobtools.losses import weights_of
 
 # A gap is usual if this share of the real cases have a gap no wider.
 USUAL = 0.95
@@ -26,17 +27,28 @@ class Support:
     Mahalanobis distance makes a step across a strong correlation long, and a step along it short.
     """
 
-    def __init__(self, table: pd.DataFrame, rng: np.random.Generator, coded: Collection[int] = ()) -> None:
-        """`coded` holds the positions of any columns whose numbers stand for categories."""
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        rng: np.random.Generator,
+        coded: Collection[int] = (),
+        weights: np.ndarray | None = None,
+    ) -> None:
+        """`coded` holds the positions of any columns whose numbers stand for categories.
+
+        A row counts as many times as its weight, which must be above 0, but its copies are not its neighbours.
+        """
         if len(table) < 3:
             raise ValueError(f"X needs at least 3 rows to show where the data are, not {len(table)}")
-        self._scales = [_Scale(column, j in coded) for j, (_, column) in enumerate(table.items())]
+        self._scales = [_Scale(column, j in coded, weights) for j, (_, column) in enumerate(table.items())]
         standard = np.vstack([scale.standard for scale in self._scales]).T
-        variances, axes = np.linalg.eigh(standard.T @ standard / len(table))
+        weighted = standard if weights is None else standard * (weights / weights.mean())[:, None]
+        variances, axes = np.linalg.eigh(weighted.T @ standard / len(table))
         self._whiten = axes / np.sqrt(np.maximum(variances, FLAT))
         self._standard, self._real = standard, Neighbours(standard @ self._whiten)
         n_cases = int(np.clip(MOST_PAIRS // len(table), FEWEST_CASES, MOST_CASES))
-        self._usual = self._usual_gap(sample_cases(len(table), n_cases, rng))
+        cases = sample_cases(len(table), n_cases, rng) if weights is None else draw_cases(weights, n_cases, rng)
+        self._usual = self._usual_gap(cases)
 
     def gaps(self, rows: pd.DataFrame, sources: np.ndarray) -> np.ndarray:
         """The gap of each row, which was made from the real case at that position of `sources`."""
@@ -74,18 +86,20 @@ class Support:
 class _Scale:
     """Turns one column into standardised numbers: a row of them for a measure, or a row for each level."""
 
-    def __init__(self, column: pd.Series, is_coded: bool) -> None:
+    def __init__(self, column: pd.Series, is_coded: bool, weights: np.ndarray | None) -> None:
         self._levels, numbers = None, None if is_coded else measure(column)
         if numbers is None:
             codes, levels = pd.factorize(column)
-            commonest = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")
+            commonest = np.argsort(-np.bincount(codes + 1, weights)[1:], kind="stable")
             self._levels = pd.Index(levels[commonest], dtype=object)
             numbers = self._dummies(np.append(np.argsort(commonest), -1)[codes])
         numbers = np.ascontiguousarray(np.atleast_2d(numbers))
-        known = numbers if np.isfinite(numbers[:1]).all() else numbers[:, np.isfinite(numbers[0])]
-        self.width, known = len(numbers), known if known.shape[1] > 1 else np.zeros((len(numbers), 2))
-        spread = known.std(axis=1, ddof=1, keepdims=True)
-        self._centre, self._spread = known.mean(axis=1, keepdims=True), np.where(spread > 0, spread, 1)
+        self.width, is_known = len(numbers), np.isfinite(numbers[:1]).all(axis=0)
+        known, shares = (numbers, weights) if is_known.all() else (numbers[:, is_known], weights_of(weights, is_known))
+        if known.shape[1] < 2:
+            known, shares = np.zeros((len(numbers), 2)), None
+        spread = known.std(axis=1, ddof=1, keepdims=True)  # Only its order of size matters, since whitening follows.
+        self._centre, self._spread = np.average(known, 1, shares, keepdims=True), np.where(spread > 0, spread, 1)
         self.standard = self._scaled(numbers)
 
     def standardise(self, values: pd.Series) -> np.ndarray:

@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold, KFold, LeaveOneGroupOut, Stratif
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
-from oobtools.bootstrap import draw_seed, require_count, shared_index
+from oobtools.bootstrap import as_numbers, draw_seed, require_count, shared_index
 from oobtools.forest import models, pipelines
 from oobtools.forest.coverage import Coverage
 from oobtools.forest.ensembles import Ensemble, require_bagged
@@ -30,6 +30,7 @@ from oobtools.losses import (
     counted,
     error_of_mean,
     in_words,
+    median,
     one_hot,
     weight_left_out,
     weights_of,
@@ -128,8 +129,8 @@ def compare_boundaries(
         time: n times. Adds `"forward"`: see `forward_splits`.
         coordinates: n x d positions. Adds `"spatial blocks"`, left out one at a time: see `spatial_blocks`.
         loss: As in `from_forest`.
-        sample_weight: n weights, for every fit and every mean. The default is the weights of the model's own fit,
-            if it had any.
+        sample_weight: n weights, for every fit and every mean. A row of weight 0 is in no split. The default is the
+            weights of the model's own fit, if it had any.
         n_splits: The number of random folds, and the most grouped folds and forward splits.
         n_blocks: The number of spatial blocks.
         n_jobs: How many splits to fit at once. -1 uses every core. The result doesn't depend on it.
@@ -152,10 +153,10 @@ def compare_boundaries(
     codes = None if groups is None else as_codes(groups, "groups", len(y))
     units = models.groups_of(model, len(y))
     folds = KFold if classes is None else StratifiedKFold
-    splits = _splits(y, folds, codes, time, coordinates, n_splits, n_blocks, np.random.default_rng(rng))
+    splits = _splits(y, weights, folds, codes, time, coordinates, n_splits, n_blocks, np.random.default_rng(rng))
     target = y if classes is None else np.searchsorted(classes, y)
     truth = y if classes is None else one_hot(target, len(classes))
-    centre = _median if score.name == "absolute_error" else _mean
+    centre = median if score.name == "absolute_error" else _mean
 
     def held_out(train: np.ndarray, test: np.ndarray) -> np.ndarray:
         fitted = models.refit(model, take_rows(X, train), y[train], weights_of(weights, train), cases=train)
@@ -230,11 +231,6 @@ def _mean(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     return np.average(values, axis=0, weights=weights)
 
 
-def _median(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    lower, upper = (sign * np.quantile(sign * values, 0.5, weights=weights, method="inverted_cdf") for sign in (1, -1))
-    return (lower + upper) / 2
-
-
 def _figures(count: int) -> Callable[[float], str]:
     """A format that keeps this many significant figures, and uses no exponent."""
     return lambda value: format(Decimal(f"{value:.{count - 1}e}"), "f")
@@ -242,6 +238,7 @@ def _figures(count: int) -> Callable[[float], str]:
 
 def _splits(
     y: np.ndarray,
+    weights: np.ndarray | None,
     folds: type[KFold | StratifiedKFold],
     groups: np.ndarray | None,
     time: ArrayLike | None,
@@ -250,21 +247,22 @@ def _splits(
     n_blocks: int,
     rng: np.random.Generator,
 ) -> dict[str, list[Split]]:
-    # Drawn first, so that adding one boundary doesn't move the others.
-    random_seed, group_seed = draw_seed(rng), draw_seed(rng)
-    splits = {"random folds": list(folds(n_splits, shuffle=True, random_state=random_seed).split(y, y))}
-    if groups is not None:
-        grouped = GroupKFold(min(n_splits, groups.max() + 1), shuffle=True, random_state=group_seed)
-        splits["grouped folds"] = list(grouped.split(y, groups=groups))
     for name, values in (("time", time), ("coordinates", coordinates)):
         if values is not None and np.shape(values)[:1] != y.shape:
             raise ValueError(f"{name} has shape {np.shape(values)}, but there are {len(y)} cases")
+    kept = counted(np.ones(len(y), dtype=bool), weights)
+    # Drawn first, so that adding one boundary doesn't move the others.
+    y, random_seed, group_seed = y[kept], draw_seed(rng), draw_seed(rng)
+    splits = {"random folds": folds(n_splits, shuffle=True, random_state=random_seed).split(y, y)}
+    if groups is not None:
+        grouped = GroupKFold(min(n_splits, len(np.unique(groups[kept]))), shuffle=True, random_state=group_seed)
+        splits["grouped folds"] = grouped.split(y, groups=groups[kept])
     if time is not None:
-        splits["forward"] = forward_splits(time, n_splits)
+        splits["forward"] = forward_splits(pd.Series(time).iloc[kept], n_splits)
     if coordinates is not None:
-        blocks = spatial_blocks(coordinates, n_blocks, rng=rng)
-        splits["spatial blocks"] = list(LeaveOneGroupOut().split(y, groups=blocks))
-    return splits
+        blocks = spatial_blocks(as_numbers(coordinates, "coordinates")[kept], n_blocks, rng=rng)
+        splits["spatial blocks"] = LeaveOneGroupOut().split(y, groups=blocks)
+    return {name: [(kept[train], kept[test]) for train, test in pairs] for name, pairs in splits.items()}
 
 
 def _out_of_bag(

@@ -121,12 +121,14 @@ def test_a_large_group_counts_for_all_its_rows_though_few_trees_omit_it():
     assert interpret.oob_permutation_importance(bag, rows, y, rng=0).baseline == pytest.approx(0.5)
 
 
-def test_heavy_cases_lend_their_values_to_gaps_as_much_as_light_ones_do():
+def test_heavy_cases_lend_their_values_to_gaps_by_weight_though_they_are_seldom_out_of_bag():
     rng, heavy = np.random.default_rng(0), np.arange(1000) % 5 == 0
     rows = pd.DataFrame({"a": np.where(np.arange(1000) // 5 % 4 == 0, np.nan, heavy)})
     one_leaf = RandomForestRegressor(100, min_samples_leaf=999)
     filled = interpret.impute(one_leaf, rows, rng.normal(size=1000), sample_weight=1 + 4 * heavy, n_rounds=1, rng=0)
-    assert filled["a"][heavy & rows["a"].isna()].mean() == pytest.approx(0.2, abs=0.03)
+    # Two heavy cases are seldom out of bag together, so their fills are the noisier.
+    for kind, noise in (heavy, 0.06), (~heavy, 0.01):
+        assert filled["a"][kind & rows["a"].isna()].mean() == pytest.approx(5 / 9, abs=noise)
 
 
 def test_the_shuffles_of_unequal_draws_do_not_depend_on_the_number_of_jobs():
