@@ -4,7 +4,7 @@ No trial on some rows could prove that a step keeps its columns apart, since it 
 every step that isn't listed here, subclasses included, is taken to mix all the columns that it is given.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,10 @@ from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import MissingIndicator, SimpleImputer
-from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.pipeline import FeatureUnion
 
 from oobtools.forest import private
-from oobtools.forest.pipelines import resamples
+from oobtools.forest.pipelines import in_order
 
 # A prepared column that may depend on more than one group.
 MIXED = -1
@@ -38,7 +38,7 @@ Owners = np.ndarray | int
 
 def origins(steps: Iterable[BaseEstimator], owners: Owners, names: pd.Index | None = None) -> Owners:
     """The owners of the columns that these fitted steps make, given those of the columns that go in, and any names."""
-    for step in _in_order(steps):
+    for step in in_order(steps):
         if not isinstance(owners, np.ndarray):
             break
         # A step may pick its columns by name, from a table that has them in another order than in its fit.
@@ -54,13 +54,6 @@ def origins(steps: Iterable[BaseEstimator], owners: Owners, names: pd.Index | No
 
 def among(owners: Owners, positions: np.ndarray) -> Owners:
     return owners[positions] if isinstance(owners, np.ndarray) else owners
-
-
-def _in_order(steps: Iterable[BaseEstimator | str | None]) -> Iterator[BaseEstimator]:
-    for step in steps:
-        if step is None or isinstance(step, str) or resamples(step):
-            continue
-        yield from _in_order(part for _, part in step.steps) if type(step) is Pipeline else [step]
 
 
 def _through(step: BaseEstimator, owners: np.ndarray) -> Owners:

@@ -1,6 +1,6 @@
 """Take a scikit-learn model apart, however its pipelines and searches are nested; copy it; fit it; ask it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -105,6 +105,13 @@ def transformers_in(step: BaseEstimator) -> Iterator[BaseEstimator]:
         return
     for part in filter(_is_transformer, inner):
         yield from transformers_in(part)
+
+
+def in_order(steps: Iterable[BaseEstimator]) -> Iterator[BaseEstimator]:
+    """The steps that a table passes through, one after another, with nested pipelines opened."""
+    for step in steps:
+        if _is_transformer(step) and not resamples(step):
+            yield from in_order(part for _, part in step.steps) if type(step) is Pipeline else [step]
 
 
 def resamples(step: BaseEstimator) -> bool:

@@ -13,7 +13,7 @@ from oobtools.forest.ensembles import Ensemble
 from oobtools.forest.member import Member, for_trees, require_columns
 from oobtools.forest.models import ModelAndTable
 from oobtools.forest.origins import among, origins
-from oobtools.forest.pipelines import Step
+from oobtools.forest.pipelines import Step, in_order
 from oobtools.forest.tables import Rows
 
 
@@ -59,7 +59,7 @@ class Reader:
 
 def _names_after(steps: tuple[Step, ...], names: list[str] | None) -> list[str] | None:
     """A step may give no names, though the next one knows those of the table that it made."""
-    for _, step in steps:
+    for step in in_order(step for _, step in steps):
         given, names = getattr(step, "feature_names_in_", names), None
         with suppress(AttributeError, ValueError):
             names = None if given is None else list(step.get_feature_names_out(given))

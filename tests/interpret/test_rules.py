@@ -125,6 +125,13 @@ def test_a_function_of_the_whole_table_is_not_taken_to_leave_a_column_alone():
     assert_rules_select_their_leaves(model, rows, model[-1].apply(prepared), [0, 1], prepared, X=rows)
 
 
+def test_columns_keep_their_names_past_a_step_that_gives_none():
+    X, y = awkward_numbers(0)
+    steps = make_pipeline(FunctionTransformer(lambda table: table[["cents", "whole"]]), StandardScaler())
+    paths = interpret.decision_paths(make_pipeline(steps, small()).fit(X, y), X.iloc[0], X=X)
+    assert set(paths.to_frame().index) == {"cents", "whole"}
+
+
 def test_two_prepared_columns_of_one_name_are_told_apart():
     X, y = awkward_numbers(0)
     steps = make_column_transformer((StandardScaler(), ["cents"]), ("passthrough", ["cents"]))
