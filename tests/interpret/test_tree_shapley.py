@@ -88,7 +88,7 @@ def test_a_category_is_one_player_however_many_columns_it_becomes():
         PolynomialFeatures(interaction_only=True),
         FunctionTransformer(lambda table: table.assign(rare=(table[["x0", "x1", "x2"]] > 0).all(axis=1))),
     ],
-    ids=repr,
+    ids=lambda step: type(step).__name__,
 )
 @settings(max_examples=5)
 @given(seed=st.integers(0, 9999))
