@@ -37,6 +37,7 @@ class Kind(StrEnum):
     STOPPED = auto()
     GAVE_UP = auto()
     LACKED_ACCESS = auto()
+    CHANGES_JUPYTER = auto()
     GIVEN_FILE_EDITED = auto()
     REDEFINED_BELOW = auto()
     NO_ID = auto()
@@ -76,6 +77,7 @@ _WORDS = {
     Kind.STOPPED: "{cell} {detail}, which may have cost marks",
     Kind.GAVE_UP: "the notebook was restarted too often, so later tests were not run",
     Kind.LACKED_ACCESS: "{cell} wanted a file, module, program or access that it doesn't have during grading",
+    Kind.CHANGES_JUPYTER: "{cell} changes how Jupyter runs cells or shows errors, so nbgrader might give more marks",
     Kind.GIVEN_FILE_EDITED: "the student changed {files}, and marks were lost with the master's copy in its place",
     Kind.REDEFINED_BELOW: "{0} is defined again below its test: marked the version above",
     Kind.NO_ID: "no student ID was given",

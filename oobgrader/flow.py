@@ -15,6 +15,7 @@ _LOADS = {"LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS", "DELETE_NAME"
 _BY_TEXT = {"globals", "locals", "vars", "dir", "eval", "exec", "query", "get_ipython"}  # these look a name up by text
 _MAGIC = re.compile(r"^\s*%|=\s*%", re.MULTILINE)
 _SURE = (ast.Assign, *names.IMPORTS, *names.DEFINITIONS)
+_AT_ONCE = ("<listcomp>", "<setcomp>", "<dictcomp>")
 
 
 @dataclass(frozen=True)
@@ -23,44 +24,78 @@ class Flow:
     in_functions: frozenset[str]  # which its functions read, whenever they are called
     binds: frozenset[str]  # for certain, unless it stops at an error
     may_bind: frozenset[str]
+    is_unclear: bool  # then it may also read names that it doesn't spell out
 
 
 @lru_cache(maxsize=2 * limits.NOTEBOOK_CELLS)
 def of(source: str) -> Flow:
-    reads, in_functions, binds = set[str](), set[str](), set[str]()
+    found, binds, statements = _Reads(), frozenset[str](), names.parse(source)
+    is_unclear = statements is None or bool(_MAGIC.search(source) or _BY_TEXT & names.words(source))
     try:
-        for statement in names.parse(source) or ():
-            with warnings.catch_warnings(action="ignore"):
-                code = compile(ast.Module([statement], []), "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-            at_once, later = _loads(code)
-            reads |= at_once - binds
-            in_functions |= later
-            if isinstance(statement, _SURE):
-                binds |= {it.argval for it in dis.get_instructions(code) if it.opname == "STORE_NAME"}
-        is_unclear = bool(_MAGIC.search(source) or _BY_TEXT & names.words(source))
+        binds = found.block(statements or [], frozenset())
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         is_unclear = True
     if is_unclear:
-        reads |= names.words(source)
-    return Flow(frozenset(reads), frozenset(in_functions), frozenset(binds), names.bound(source))
+        found.at_once |= names.words(source)
+        found.later |= names.words(source) if statements is None else set()
+    return Flow(frozenset(found.at_once), frozenset(found.later), binds, names.bound(source), is_unclear)
 
 
-def _loads(code: CodeType, stored: frozenset[str] = frozenset()) -> tuple[set[str], set[str]]:
-    """The globals that are read as this code runs, and those that the functions which it makes will read."""
-    at_once, later, own = set[str](), set[str](), set(stored)
-    for instruction in dis.get_instructions(code):
-        if instruction.opname == "STORE_NAME":
-            own.add(instruction.argval)
-        elif instruction.opname in _LOADS and instruction.argval not in own:
-            at_once.add(instruction.argval)
-        elif isinstance(inner := instruction.argval, CodeType):
-            if inner.co_name in ("<listcomp>", "<setcomp>", "<dictcomp>"):
-                inner_at_once, inner_later = _loads(inner, frozenset(own))
-                at_once |= inner_at_once
-                later |= inner_later
-            else:
-                later.update(_all_loads(inner))
-    return at_once, later
+class _Reads:
+    def __init__(self) -> None:
+        self.at_once, self.later = set[str](), set[str]()
+
+    def block(self, statements: list[ast.stmt], bound: frozenset[str]) -> frozenset[str]:
+        """Returns the names that are sure to be bound after it."""
+        for statement in statements:
+            bound = self._statement(statement, bound)
+        return bound
+
+    def _statement(self, statement: ast.stmt, bound: frozenset[str]) -> frozenset[str]:
+        """A branch may not be taken, so what it binds counts only inside it."""
+        match statement:
+            case ast.If(test, body, orelse) | ast.While(test, body, orelse):
+                self._simple(ast.Expr(test), bound)
+                self.block(body, bound)
+                self.block(orelse, bound)
+            case ast.For(target, items, body, orelse):
+                self.block(body, self._simple(ast.Assign([target], items), bound))
+                self.block(orelse, bound)
+            case ast.With(items, body):
+                entering = [
+                    ast.Assign([it.optional_vars or ast.Name("_", ast.Store())], it.context_expr) for it in items
+                ]
+                self.block([*entering, *body], bound)
+            case ast.Try(body, handlers, orelse, finalbody):
+                self.block([*body, *orelse], bound)
+                for handler in handlers:
+                    caught = [ast.Expr(handler.type)] if handler.type else []
+                    self.block([*caught, *handler.body], bound | set(filter(None, [handler.name])))
+                self.block(finalbody, bound)
+            case ast.Break() | ast.Continue():
+                pass
+            case _:
+                return self._simple(statement, bound)
+        return bound
+
+    def _simple(self, statement: ast.stmt, bound: frozenset[str]) -> frozenset[str]:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.fix_missing_locations(ast.Module([statement], []))
+            code = compile(module, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        self._note(code, bound)
+        stored = {it.argval for it in dis.get_instructions(code) if it.opname == "STORE_NAME"}
+        is_sure = isinstance(statement, _SURE) and not any(type(it) is ast.NamedExpr for it in ast.walk(statement))
+        return bound | stored if is_sure else bound
+
+    def _note(self, code: CodeType, bound: frozenset[str]) -> None:
+        for instruction in dis.get_instructions(code):
+            if instruction.opname in _LOADS and instruction.argval not in bound:
+                self.at_once.add(instruction.argval)
+            elif isinstance(inner := instruction.argval, CodeType):
+                if inner.co_name in _AT_ONCE:
+                    self._note(inner, bound)
+                else:
+                    self.later.update(_all_loads(inner))
 
 
 def _all_loads(code: CodeType) -> Iterator[str]:

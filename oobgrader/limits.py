@@ -16,6 +16,7 @@ THREADS = 256  # and processes
 OPEN_FILES = 1024
 SNAPSHOTS = 200  # held at once
 SCRATCH_BYTES = 1024 * MB
+COPIED_BYTES = 4 * SCRATCH_BYTES  # the versions of its files that snapshots keep
 SCRATCH_FILES = 20_000
 CELL_SECONDS = 3600  # where the course sets no limit
 RESTARTS = 30

@@ -13,8 +13,6 @@ _STYLES = """background background-color color font-weight font-style font-famil
     caption-side"""
 _LOADS = re.compile(r"url|image|src|\\", re.IGNORECASE)
 _NEEDS_A_SCRIPT = re.compile(r"<(script|iframe|input|svg|canvas)\b", re.IGNORECASE)
-_SELECTOR = re.compile(r"#([\w-]+)( +[a-z]*(?:\.[a-z_][\w-]*)*)?", re.ASCII)
-_MOST_SEARCHES, _LONGEST_STYLE = 30, 1000
 _PICTURE = re.compile(r"data:image/(png|jpeg|gif|svg\+xml);base64,[A-Za-z0-9+/=\s]*")
 
 
@@ -39,27 +37,7 @@ def is_static(html: str) -> bool:
 
 
 def harmless(html: str) -> str:
-    """A styled table keeps its colours, which move from its style sheet into its cells."""
-    return _CLEANER.clean(_with_styles_inline(html) if "<style" in html else html)
-
-
-def _with_styles_inline(html: str) -> str:
-    """For the rules that pandas writes: about one element, or about one kind of element inside it."""
-    import tinycss2
-    from bs4 import BeautifulSoup
-
-    page = BeautifulSoup(html, "html.parser")
-    by_id = {element["id"]: element for element in page.find_all(id=True)}
-    sheet = "\n".join(str(style.string or "") for style in page.find_all("style"))
-    searches = 0
-    for rule in (rule for rule in tinycss2.parse_stylesheet(sheet) if rule.type == "qualified-rule"):
-        for selector in tinycss2.serialize(rule.prelude).split(","):
-            found = _SELECTOR.fullmatch(selector.strip())
-            if not found or found[1] not in by_id or (found[2] and (searches := searches + 1) > _MOST_SEARCHES):
-                continue
-            for element in by_id[found[1]].select(found[2].strip()) if found[2] else [by_id[found[1]]]:
-                element["style"] = f"{element.get('style', '')};{tinycss2.serialize(rule.content)}"[-_LONGEST_STYLE:]
-    return str(page)
+    return _CLEANER.clean(html)
 
 
 def as_picture(svg: str) -> str:

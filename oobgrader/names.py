@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
@@ -23,7 +24,8 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 @lru_cache(maxsize=512)
 def parse(source: str) -> list[ast.stmt] | None:
     """The top-level statements, with `pass` for IPython's own lines. None if it isn't Python."""
-    for text in (source, _MAGIC.sub(r"\1pass", source.replace("%time ", ""))):
+    without_magics = _MAGIC.sub(r"\1pass", source.replace("%time ", ""))
+    for text in (source, without_magics, textwrap.dedent(without_magics)):  # IPython runs an indented cell
         try:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(text).body

@@ -18,7 +18,9 @@ class Pictures:
 
     def for_cell(self, notebook: str, markdown: str) -> Mapping[str, bytes]:
         """Where a name is both a student's file and the master's, it means that of whoever wrote the cell."""
-        own = reading.beside(self._submission, self.record.marked_files.get(notebook, ""), [])
+        notebooks = [name for name in self._submission.files if name.endswith(".ipynb")]
+        likeliest = min(notebooks, key=len, default="")  # a record of format 1 doesn't say which was marked
+        own = reading.beside(self._submission, self.record.marked_files.get(notebook, likeliest), [])
         is_masters = any(cell.released == markdown for master in self.assignment.masters for cell in master.cells)
         return own | self._given if is_masters else self._given | own
 

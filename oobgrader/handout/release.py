@@ -12,12 +12,10 @@ from nbformat import NotebookNode
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.files import contents, save
-from oobgrader.gradebook import doubts
-from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.sync import sync
 from oobgrader.handout import packing, student_version
 from oobgrader.library import Library
-from oobgrader.master.notebooks import ID_CELL, ID_NAME, Master, MasterCell, load_assignment
+from oobgrader.master.notebooks import ID_CELL, ID_NAME, Master, load_assignment
 from oobgrader.master.plan import FileUse, Plan
 from oobgrader.proof.notices import notices as notices_about
 from oobgrader.proof.prove import prove
@@ -44,7 +42,7 @@ def release(course: Course, name: str) -> Released:
         student_version.refuse_strays(course, assignment)
         with Launcher(confined=None) as launcher:
             plan = prove(course, assignment, launcher)
-            _require_full_marks(course, plan)
+            _require_full_marks(plan)
             files = student_version.files(plan)
             for master in assignment.masters:
                 _require_nothing_for_nothing(launcher, plan, master)
@@ -89,24 +87,11 @@ def _pack(name: str, files: dict[str, bytes], zip_path: Path, library: Library) 
         packing.write(Path(scratch, name), zip_path, library)
 
 
-def _require_full_marks(course: Course, plan: Plan) -> None:
-    """Unless the instructor has already decided what to do about that test."""
+def _require_full_marks(plan: Plan) -> None:
     for master in plan.assignment.masters:
-        in_doubt = [test for test in master.tests if plan.cells[test].models_failure]
-        if undecided := [test for test in in_doubt if not _is_decided(course, plan.assignment.name, master, test)]:
-            failures = "\n".join(plan.cells[test].models_failure for test in undecided)
+        if failures := "\n".join(filter(None, (plan.cells[test].models_failure for test in master.tests))):
             heading = f"the model answers in {master.name}.ipynb don't earn full marks, so nothing was released."
             raise UsageError(f"{heading}\n{textwrap.indent(failures, '  ')}")
-
-
-def _is_decided(course: Course, name: str, master: Master, test: MasterCell) -> bool:
-    with course.gradebook() as book:
-        if name not in (assignment.name for assignment in book.assignments):
-            return False
-        entries, key = Entries(course, book, name), master.key(test)
-        return key in doubts.decisions(entries) and entries.checksum(key) == test.saved.metadata.nbgrader.get(
-            "checksum"
-        )
 
 
 def _require_nothing_for_nothing(launcher: Launcher, plan: Plan, master: Master) -> None:

@@ -18,6 +18,7 @@ from oobgrader.proof.naming import names_path
 import nbformat
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
 
+_TO_ASK_ABOUT = (FileUse.MAYBE_A_KEY, FileUse.RELEASED_MAYBE_A_KEY, FileUse.UNCLEAR)
 # For each of the course's markers: the step that removes its regions, and the kind of cell that may hold one.
 _REGIONS = [
     (ClearSolutions, "solution", "an answer cell"),
@@ -72,12 +73,14 @@ def files(plan: Plan) -> dict[str, bytes]:
         is_marked = use is FileUse.USED and assignment.has_markers(file)
         if is_marked or use is FileUse.NAMED_SOLUTION:
             raise UsageError(f"{file} would go to students, and holds a solution or hidden test. Only notebooks may.")
-    if keys := [file for file, use in plan.files.items() if use in (FileUse.MAYBE_A_KEY, FileUse.RELEASED_MAYBE_A_KEY)]:
+    if unsure := {file: use for file, use in plan.files.items() if use in _TO_ASK_ABOUT}:
+        listing = "".join(f"  {file}: {use.value}\n" for file, use in unsure.items())
+        setting = {assignment.name: list(unsure)}
         raise UsageError(
-            f"only a model answer opens {', '.join(keys)}, and the student version never says so. That may be an "
-            "answer key, so nothing was released. Add one of these lines to nbgrader_config.py:\n"
-            f"  c.Oobtools.hand_out = { ({assignment.name: keys})!r}  # students get it\n"
-            f"  c.Oobtools.keep_back = { ({assignment.name: keys})!r}  # they don't"
+            f"nothing was released, because an answer key could be among these files:\n{listing}"
+            "List each in one of these lines, in nbgrader_config.py:\n"
+            f"  c.Oobtools.hand_out = {setting!r}  # students get it\n"
+            f"  c.Oobtools.keep_back = {setting!r}  # they don't"
         )
     handed_out = {file: assignment.files[file] for file, use in plan.files.items() if use.is_handed_out}
     return notebooks(assignment) | handed_out

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from types import MappingProxyType
+from typing import Literal
 
 from oobgrader.answer_modules import AnswerModules
 from oobgrader.master.notebooks import Assignment, Master, MasterCell
@@ -22,6 +23,7 @@ class FileUse(Enum):
     HIDDEN_TESTS = "only hidden tests open it"
     MAYBE_A_KEY = "only a model answer opens it, and the student version never mentions it"
     RELEASED_MAYBE_A_KEY = "only a model answer opens it, but it is already in the release folder"
+    UNCLEAR = "a test has no model answer, so nothing shows whether students need it"
     KEPT_BACK = "Oobtools.keep_back or answer_modules lists it"
     WRITTEN = "the notebook writes it"
     SHOWN_AND_WRITTEN = "the student version shows it, but the notebook writes it"
@@ -83,7 +85,7 @@ class Plan:
     answer_modules: AnswerModules
     cells: Mapping[MasterCell, CellPlan]
     files: Mapping[str, FileUse] = field(default_factory=dict)  # a file that isn't listed is given to no one
-    in_order: frozenset[Master] = frozenset()  # the model answers pass only if hidden code runs in its place
+    in_order: frozenset[Master] = frozenset()  # their marks need hidden code, or lent files, in nbgrader's order
     has_no_judge: bool = False  # unconfined, there is nothing for one to protect
     model_ids: frozenset[str] = frozenset()  # the student IDs that the model answers give
 
@@ -97,6 +99,10 @@ class Plan:
     def rule(self, test: MasterCell) -> Rule:
         """A test of no points is scored out of one, so that a failure still shows."""
         return Rule(test.points or 1, self.assignment.ignored_stderr)
+
+    def marker(self, test: MasterCell) -> Literal["student", "judge"]:
+        """The process whose run of a test gives its mark."""
+        return "judge" if self.cells[test].way is Way.JUDGE else "student"
 
     def visible_part(self, cell: MasterCell) -> str:
         """Of a test or a locked cell."""

@@ -3,7 +3,7 @@
 import ast
 from functools import cache
 
-from oobgrader import flow, names
+from oobgrader import flow, names, side_effects
 from oobgrader.answer_modules import AnswerModules
 from oobgrader.master.notebooks import Master, MasterCell
 
@@ -37,11 +37,36 @@ def reads(master: Master, cell: MasterCell, source: str) -> frozenset[str]:
 
 
 @cache
+def libraries(master: Master) -> dict[str, str]:
+    """The names that the master imports, each with its package."""
+    code = (cell for cell in master.cells if cell.kind == "code")
+    return {name: package for cell in code for name, package in side_effects.imported_names(cell.model).items()}
+
+
+@cache
+def changes_a_library(master: Master, test: MasterCell) -> bool:
+    """Whether the hidden part plainly leaves a library otherwise than it found it."""
+    source = test.hidden_part
+    return side_effects.changes_any_setting(source) or bool(side_effects.patched(source, libraries(master)))
+
+
+@cache
+def may_change_a_library(master: Master, test: MasterCell) -> bool:
+    source = test.hidden_part
+    used = {*reads(master, test, source), *side_effects.imported_names(source)} & libraries(master).keys()
+    packages = {libraries(master)[name] for name in used}
+    return side_effects.runs_other_code(source) or not all(map(side_effects.is_stateless, packages))
+
+
+@cache
 def needed_cells(master: Master, judged: frozenset[MasterCell]) -> frozenset[MasterCell]:
     """The locked cells that these tests rest on."""
     wanted, needed = set[str](), set()
+    locked = [cell.model for cell in master.cells if cell.kind == "code" and cell.role == "locked"]
+    given_data = frozenset[str]().union(*map(names.defined, locked))
     for cell in (cell for cell in reversed(master.cells) if cell.kind == "code"):
-        if cell in judged or (cell.role == "locked" and names.bound(cell.model) & (wanted | {"*"})):
+        may_change = names.bound(cell.model) | (flow.of(cell.model).reads & given_data)
+        if cell in judged or (cell.role == "locked" and may_change & (wanted | {"*"})):
             needed.add(cell)
             wanted |= reads(master, cell, cell.model)
     return frozenset(needed - judged)

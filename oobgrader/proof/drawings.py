@@ -19,4 +19,5 @@ def kept(run: Run, notebook: Rebuilt, cell: RebuiltCell) -> Drawn | None:
     tested = frozenset[str]().union(*(trust.reads(master, test, test.model) for test in master.tests))
     imports = {module.partition(".")[0] for module in names.imported(cell.source)}
     is_its_own = imports <= names.DRAWING_LIBRARIES and not flow.of(cell.source).may_bind & tested
-    return Drawn(fingerprint, pictures) if is_its_own and step not in run.accessed.values() else None
+    reads_unseen = flow.of(cell.source).is_unclear or step in run.accessed.values()
+    return Drawn(fingerprint, pictures) if is_its_own and not reads_unseen else None

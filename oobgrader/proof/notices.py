@@ -4,8 +4,9 @@ import logging
 import textwrap
 from collections.abc import Iterator
 
-from oobgrader import scoring
-from oobgrader.master.notebooks import MasterCell
+from oobgrader import names, scoring
+from oobgrader.master import trust
+from oobgrader.master.notebooks import Master, MasterCell
 from oobgrader.master.plan import FileUse, Plan, Way
 
 log = logging.getLogger(__name__)
@@ -26,13 +27,31 @@ def notices(plan: Plan) -> Iterator[str]:
                 f"{master.name}.ipynb: these tests went unproved, because their answers have no model. They are marked "
                 f"as nbgrader marks them: {', '.join(unproved)}."
             )
+        if trusted := _taken_on_trust(plan, master):
+            yield (
+                f"{master.name}.ipynb: the judge takes these variables as the student's notebook has them, since the "
+                f"model answers change them or they are slow to make. A student could change them too: {trusted}."
+            )
     if written := [name for name, use in plan.files.items() if use.is_written]:
         yield (
             "The notebook writes these files, so the copies beside the master are left out, though nbgrader would let "
             f"them pass for a student's: {', '.join(written)}."
         )
+    if unclear := [name for name, use in plan.files.items() if use is FileUse.UNCLEAR]:
+        yield (
+            "With tests unproved, nothing shows whether students have these files. So their code gets them for its "
+            f"marks, but not for its feedback page. List them in Oobtools.hand_out or keep_back: {', '.join(unclear)}."
+        )
     if notebooks := [name for name, use in plan.files.items() if name.endswith(".ipynb") and use is FileUse.USED]:
         yield f"Students' code is given these notebooks, which nbgrader would leave out: {', '.join(notebooks)}."
+
+
+def _taken_on_trust(plan: Plan, master: Master) -> str:
+    found = set[str]()
+    heavy = frozenset[str]().union(*(names.defined(it.model) for it in master.cells if plan.cells[it].is_heavy))
+    for test in plan.tests(master, Way.CONFIRMED, Way.JUDGE):
+        found |= plan.cells[test].students_names | (heavy & trust.reads(master, test, test.model))
+    return ", ".join(sorted(found))
 
 
 def _about_test(plan: Plan, test: MasterCell) -> Iterator[str]:

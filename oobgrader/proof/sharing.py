@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from oobgrader.course import Course
-from oobgrader.master.notebooks import MasterCell
+from oobgrader.master.notebooks import Master, MasterCell
 from oobgrader.master.pictures import shown_pictures
 from oobgrader.master.plan import FileUse, Plan, Way
-from oobgrader.proof import naming, ways
+from oobgrader.proof import naming, unwritten, ways
 from oobgrader.proof.trials import Outcome, Trials
 
 # After this many needed files with one folder and ending, the rest that were accessed are taken to be needed too.
 _ENOUGH_OF_A_KIND = 8
-_LENT = (FileUse.HIDDEN_TESTS, FileUse.KEPT_BACK, FileUse.MAYBE_A_KEY)
+_LENT = (FileUse.HIDDEN_TESTS, FileUse.KEPT_BACK, FileUse.MAYBE_A_KEY, FileUse.UNCLEAR)
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,8 @@ class _Sharing:
         self.read_visibly = {it.name for it in self.openings if not it.is_hidden}
         self.read_by_given_code = {it.name for it in self.openings if not (it.is_hidden or it.by_an_answer)}
         self.pictures = shown_pictures(self.assignment)
+        self.unproved = [test for test in outcome.failing() if unwritten.rests_on_one(self._master(test), test)]
+        self.hidden_code = "\n".join(test.hidden_part for test in self.plan.cells if test.role == "test")
         self.unseen: set[str] = set()  # needed, though Python didn't see them opened
         self.accessed = {name: step for runs in outcome.runs.values() for name, step in runs.marks.accessed.items()}
 
@@ -103,7 +105,20 @@ class _Sharing:
         named = naming.named_files(self.assignment, unopened, self.read_by_given_code | mentioned)
         uses = {name: self._use(name, named, only_answers - mentioned) for name in self.assignment.files}
         withheld = {name for name, use in uses.items() if use in _LENT and name in self.assignment.given}
-        return replace(self._lending(withheld, uses), files=uses)
+        return self._lending_blindly(replace(self._lending(withheld, uses), files=uses), withheld)
+
+    def _lending_blindly(self, plan: Plan, withheld: set[str]) -> Plan:
+        """An unproved test stopped before it showed what it needs. So it has every file, as it would in nbgrader."""
+        masters = frozenset(map(self._master, self.unproved)) if withheld else frozenset()
+        unclear = {name for name in withheld if plan.files[name] is FileUse.UNCLEAR}
+        cells = {}
+        for cell in (cell for master in masters for cell in master.cells if cell.kind == "code"):
+            own, lent = plan.cells[cell], withheld if cell in self.unproved else unclear
+            cells[cell] = replace(own, lent_files=own.lent_files | lent, lent_to_answers=own.lent_to_answers | lent)
+        return replace(plan.changing(cells), in_order=plan.in_order | masters)
+
+    def _master(self, cell: MasterCell) -> Master:
+        return next(master for master in self.assignment.masters if cell in master.cells)
 
     def _lending(self, withheld: set[str], uses: dict[str, FileUse]) -> Plan:
         lent: defaultdict[MasterCell, set[str]] = defaultdict(set)
@@ -164,9 +179,12 @@ class _Sharing:
             return FileUse.USED if name in self.read_visibly else FileUse.HIDDEN_TESTS
         if assignment.has_markers(name):
             return FileUse.NAMED_SOLUTION if name in named else FileUse.UNUSED
-        if name in named:
+        may_be_a_key = bool(self.unproved) and naming.names_path(self.hidden_code, PurePosixPath(name).name)
+        if name in named and not may_be_a_key:
             return FileUse.NAMED
-        return FileUse.RELEASED_BEFORE if is_released else FileUse.UNUSED
+        if is_released:
+            return FileUse.RELEASED_BEFORE
+        return FileUse.UNCLEAR if self.unproved and name in assignment.given else FileUse.UNUSED
 
 
 def _without(plan: Plan, absent: Collection[str]) -> Plan:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from oobgrader import flow, limits, names
 from oobgrader.master import trust
 from oobgrader.master.notebooks import ID_CELL, ID_NAME, MasterCell
-from oobgrader.master.plan import Plan, Way
+from oobgrader.master.plan import Plan
 from oobgrader.running import outputs
 from oobgrader.running.inside import messages
 from oobgrader.running.inside.messages import Code, RandomStates, Report, Role, Trial
@@ -56,8 +56,7 @@ class Attempt:
             self.run_test(cell, "visible")
 
     def marker(self, test: RebuiltCell) -> Role:
-        """The process whose run of a test gives its mark."""
-        return "judge" if self.plan.cells[test.master_cell].way is Way.JUDGE else "student"
+        return self.plan.marker(test.master_cell)
 
     def reaches_hidden_part(self, cell: RebuiltCell) -> bool:
         if cell not in self.notebook.tests or not self.plan.hidden_part(cell.master_cell):
@@ -92,7 +91,8 @@ class Attempt:
     def _locked_cell(self, cell: RebuiltCell) -> None:
         original, step = cell.master_cell, Step(cell, "visible", "student")
         is_needed = original in trust.needed_cells(self.master, self.manner.judged)
-        if is_needed and not self.plan.cells[original].is_heavy and not self.stoppages.of(step):
+        is_private = bool(self.plan.cells[original].lent_files) and not self.manner.is_in_order
+        if is_needed and not (is_private or self.plan.cells[original].is_heavy or self.stoppages.of(step)):
             with self._files_kept(step._replace(role="judge")):
                 self._give_to_judge(cell, self.source(cell, "visible"))
         else:

@@ -3,7 +3,7 @@
 import builtins
 import re
 
-from oobgrader import flow, names
+from oobgrader import flow, names, side_effects
 from oobgrader.concerns import Concern, Kind
 from oobgrader.master import trust
 from oobgrader.master.plan import Way
@@ -25,7 +25,7 @@ def confirmed(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> tuple[float, 
         return score, None
     judges, parts = runs.judges_report(test), runs.page.parts(test, "judge").values()
     if judges.score < score:
-        if not judges.lie and (obstacle := _obstacle(runs, notebook, test)):
+        if not (judges.lie or _is_aimed_at(runs, notebook, test)) and (obstacle := _obstacle(runs, notebook, test)):
             return score, notebook.concern(Kind.JUDGE_CANNOT_TELL, test, score, detail=obstacle)
         return judges.score, notebook.concern(
             Kind.JUDGE_FAILS_IT, test, judges.score, score, detail=narration.briefly(judges)
@@ -33,6 +33,20 @@ def confirmed(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> tuple[float, 
     if differing := sorted(name for part in parts for name in part.differing):
         return score, notebook.concern(Kind.PASSES_ON_OWN_DATA, test, score, detail=", ".join(dict.fromkeys(differing)))
     return score, _about_own_word(runs, notebook, test)
+
+
+def _is_aimed_at(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bool:
+    """Whether the answer replaces a function that the test uses, or wants a file that only the test may read."""
+    plan, written = runs.plan.cells[test.master_cell], _written_above(notebook, test)
+    modules = set(trust.libraries(notebook.master)).union(*map(side_effects.imported_names, written))
+    patched = {name for source in written for name in side_effects.patched(source, modules)}
+    wants_the_key = runs.judges_report(test).lacked_access and bool(plan.lent_files - plan.lent_to_answers)
+    functions = _BUILTINS.union(*(names.bound(trust.trusted_part(cell)) for cell in notebook.master.cells))
+    return wants_the_key or bool(patched & names.words(test.source) or redefined_names(notebook, test) & functions)
+
+
+def _written_above(notebook: Rebuilt, test: RebuiltCell) -> list[str]:
+    return [cell.source for cell in notebook.cells[: notebook.number(test)] if cell.is_written and cell.kind == "code"]
 
 
 def _obstacle(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> str:
@@ -50,11 +64,15 @@ def _obstacle(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> str:
         return "the notebook has threads running, which the judge's copy of it lacks"
     if runs.marks is not page and (not page.is_finished or _follows_hidden_code(runs, notebook, test)):
         return "the answer passes only after the hidden tests above it"
+    if any(map(side_effects.changes_a_setting, _written_above(notebook, test))):
+        return "the notebook changes a library's settings, and the judge has its own"
     return "the test reads the clock, and the judge's calls are slower" if _is_timed(notebook, test) else ""
 
 
 def _follows_hidden_code(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bool:
     """Whether the judge saw other values than the run in order did, as far as the first run can tell."""
+    if runs.passes_without_hidden_code(test):
+        return False
     was_reached = "hidden" in runs.page.parts(test, "judge") or runs.page.parts(test, "judge")["visible"].raised
     above = [cell.master_cell for cell in notebook.cells[: notebook.number(test) - 1] if not cell.is_students]
     has_hidden = any(cell.has_hidden_code or runs.plan.cells[cell].lent_files for cell in above)

@@ -24,6 +24,7 @@ class Folder:
         self.root, self.copies = root, copies
         self._known: dict[str, tuple[tuple[int, ...] | None, Content]] = {}  # with the signs of its being unchanged
         self._numbers = itertools.count()
+        self.bytes_copied = 0
 
     def put(self, files: Mapping[str, bytes]) -> None:
         with suppress(PermissionError):  # the student's code may have made a folder that can't be written to
@@ -75,6 +76,7 @@ class Folder:
         is_settled = time.time_ns() - status.st_mtime_ns > _TICK
         if not _holds(self.root / name, content):
             self.copies.mkdir(exist_ok=True)
+            self.bytes_copied += status.st_size
             content = Path(shutil.copyfile(self.root / name, self.copies / str(next(self._numbers))))
         self._known[name] = _signs(status) if is_settled else None, content
         return content

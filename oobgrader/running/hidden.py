@@ -63,6 +63,8 @@ class HiddenTests:
                 self.session.run(role, messages.Snapshot(self.notebook.number(test), needs_a_fork))
         if survey.has_threads:
             self.run.with_threads.add(test)
+        is_followed = test is not self.cells[-1] and self.attempt.marker(test) == "student"
+        if survey.has_threads or (is_followed and trust.changes_a_library(self.notebook.master, test.master_cell)):
             self._note_trace(test)
 
     def _needs_a_fork(self, test: RebuiltCell, changeable: frozenset[str]) -> bool:
@@ -76,6 +78,18 @@ class HiddenTests:
         """The judge goes first, before the student's process has seen the text of any hidden test."""
         for role in ("judge", "student") if for_marks else ("judge",):
             self._run_each(role, for_marks)
+        if for_marks:
+            self._doubt_failures()
+
+    def _doubt_failures(self) -> None:
+        """What a hidden test does inside a library can't be watched. So a mark lost below one gets a run in order."""
+        master = self.notebook.master
+        ran = [test for test in self.files if Step(test, "hidden", "student") in self.run.reports]
+        suspect = next((test for test in ran if trust.may_change_a_library(master, test.master_cell)), None)
+        for test in self.cells[self.cells.index(suspect) + 1 :] if suspect else ():
+            parts = self.run.parts(test, "student").values() if test in self.notebook.tests else ()
+            if any(part.score < self.attempt.plan.rule(test.master_cell).points for part in parts):
+                self._note_trace(test)
 
     def _run_each(self, role: Role, for_marks: bool) -> None:
         carried, attempt = _Carried(), self.attempt
@@ -99,7 +113,7 @@ class HiddenTests:
         step = Step(test, "hidden", role)
         with self._resumed(test, role):
             reads_a_copy = self._take_up(test, carried) if role == "student" else False
-            with self.watching(test, carried):
+            with self._watching(test, carried):
                 if role == "judge":
                     report = self.attempt.judge_test(test, "hidden", carried.random)
                 else:
@@ -133,27 +147,21 @@ class HiddenTests:
         self.session.tell("student", messages.Leave(is_needed_again=self.attempt.marker(test) != role))
 
     @contextmanager
-    def watching(self, test: RebuiltCell, carried: _Carried | None = None) -> Iterator[None]:
+    def _watching(self, test: RebuiltCell, carried: _Carried) -> Iterator[None]:
         """Note a trace if the hidden part that runs inside changes a file, or a variable that a later cell reads."""
-        is_in_place = carried is None  # then only the page is at stake, and it shows cells below the last test too
-        cells = self.attempt.cells if is_in_place else self.cells
-        if not (below := cells[cells.index(test) + 1 :] if test in cells else []):
-            yield
-            return
-        if not self.attempt.stoppages.allow_snapshots:
-            self._note_trace(test)
+        if not (below := self.cells[self.cells.index(test) + 1 :]):
             yield
             return
         by_visible, by_hidden = self._read_by(below)
         with self._housekeeping():
             files = self.session.save_files()
-            self.session.run("student", messages.Watch(by_visible if is_in_place else by_visible | by_hidden))
+            self.session.run("student", messages.Watch(by_visible | by_hidden))
         yield
         with self._housekeeping():
             changes = self.session.run("student", messages.ReportChanges(by_hidden - by_visible))
             if changes.changed or self.session.save_files() != files:
                 self._note_trace(test)
-        if carried and changes.carried and self.attempt.marker(test) == "student":
+        if changes.carried and self.attempt.marker(test) == "student":
             carried.variables.append((changes.pickled, set(changes.carried)))
         elif changes.carried:
             self._note_trace(test)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode
 
-from oobgrader import scoring
+from oobgrader import scoring, side_effects
 from oobgrader.concerns import Concern, Kind, Notes
 from oobgrader.keys import CellKey
 from oobgrader.master.notebooks import ID_CELL, Master
@@ -84,7 +84,7 @@ def _settle(runs: Runs, work: Work) -> Marked:
         marked.outcomes[notebook.master.key(test.master_cell)] = outcome = _score(runs, notebook, test, marked.notes)
         narration.tell_score(test.master_cell.name, outcome.score, outcome.max_score, outcome.message)
         marked.hidden_errors[notebook.number(test)] = list(map(outputs.for_notebook, _hidden_errors(runs, test)))
-        if outcome.score < outcome.max_score and not runs.plan.cells[test.master_cell].models_failure:
+        if outcome.score < outcome.max_score:
             lost.append(test)
     for cell in notebook.cells:
         marked.outputs[notebook.number(cell)] = list(map(outputs.for_notebook, _shown(runs, notebook, cell)))
@@ -176,7 +176,8 @@ def _note_stoppages(runs: Runs, notebook: Rebuilt, lost: list[RebuiltCell], note
     for step in _own_steps(runs, notebook, iter(stopped)):
         reason = stopped[step].in_words(runs.plan.assignment.timeout)
         is_seen = step.part == "visible" and step in runs.page.stopped
-        if (stopped[step] is not Stop.CRASH or not is_seen) and _may_have_cost(notebook, step.cell, lost):
+        is_unusual = (stopped[step] is not Stop.CRASH or not is_seen) and not _is_in_doubt(runs, step.cell)
+        if is_unusual and _may_have_cost(notebook, step.cell, lost):
             notes.concerns.append(notebook.concern(Kind.STOPPED, step.cell, detail=reason))
         else:
             notes.note(f"{notebook.name_of(step.cell)} {reason}", is_seen)
@@ -201,13 +202,21 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
     notebook = work.notebook
     for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
         # A cell that is as the master gave it lacked the same for the model answers, and they passed.
-        is_theirs = step.cell.is_written or step.cell in lost
+        is_theirs = step.cell.is_written or (step.cell in lost and not _is_in_doubt(runs, step.cell))
         if runs.marks.reports[step].lacked_access and is_theirs and _may_have_cost(notebook, step.cell, lost):
             yield notebook.concern(Kind.LACKED_ACCESS, step.cell)
+    for cell in (cell for cell in notebook.cells if cell.is_written and cell.kind == "code"):
+        if _may_have_cost(notebook, cell, lost) and side_effects.changes_jupyter(cell.source):
+            yield notebook.concern(Kind.CHANGES_JUPYTER, cell)
     if lost and (edited := runs.plan.assignment.edited(work.files, runs.plan.files_for_students())):
         yield Concern(Kind.GIVEN_FILE_EDITED, files=edited)
     for name, cells in notebook.redefined_after_their_tests().items() if lost else ():
         yield Concern(Kind.REDEFINED_BELOW, tuple(map(notebook.label, cells)), (name,), notebook=notebook.master.name)
+
+
+def _is_in_doubt(runs: Runs, cell: RebuiltCell) -> bool:
+    """What goes wrong in such a test is a matter for the class."""
+    return bool(cell.original and runs.plan.cells[cell.original].models_failure)
 
 
 def _may_have_cost(notebook: Rebuilt, cell: RebuiltCell, lost: list[RebuiltCell]) -> bool:

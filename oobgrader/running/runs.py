@@ -1,7 +1,6 @@
 """Run a notebook. It starts afresh, without the statement, when one hangs or kills Python."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 from oobgrader import limits, names
@@ -27,7 +26,7 @@ class Runs:
     marks: Run
 
     def marker(self, test: RebuiltCell) -> Role:
-        return "judge" if self.plan.cells[test.master_cell].way is Way.JUDGE else "student"
+        return self.plan.marker(test.master_cell)
 
     def report(self, test: RebuiltCell) -> Report:
         """On the part of the test that decides its mark."""
@@ -35,6 +34,13 @@ class Runs:
 
     def judges_report(self, test: RebuiltCell) -> Report:
         return self._deciding(self.page, test, "judge")
+
+    def passes_without_hidden_code(self, test: RebuiltCell) -> bool:
+        """Whether the student's process passed the very part that the judge failed, in the same run."""
+        judges = self.page.reports.get(Step(test, "visible", "judge"))
+        if judges and not judges.score and self.plan.hidden_part(test.master_cell):
+            return self.page.reports.get(Step(test, "visible", "student"), Report()).score > 0
+        return self._deciding(self.page, test, "student").score >= self.report(test).score
 
     def _deciding(self, run: Run, test: RebuiltCell, role: Role) -> Report:
         visible = run.reports.get(Step(test, "visible", role), Report(raised=True))
@@ -48,19 +54,17 @@ class Runner:
         self.launcher, self.plan, self.work, self.seed, self.is_model = launcher, plan, work, seed, is_model
         self.master = work.notebook.master
         self.stoppages = Stoppages()
-        self.restarts = 0
 
     def run(self) -> Runs:
-        """Each cell runs once, unless hidden code bears on the cells below it. Then the page needs a run of its own."""
+        """Each cell runs once, unless snapshots can't stand for nbgrader's run. Then the marks need their own."""
         must_run_in_order = self.plan.must_run_in_order(self.master)
         if self.launcher.confined:
             page = self._with_snapshots(for_marks=not must_run_in_order)
             is_enough = not must_run_in_order and page.first_trace is None
-            return Runs(self.plan, page, page if is_enough else self._in_order(is_seen=False))
-        if must_run_in_order:
-            return Runs(self.plan, self._visible_only(), self._in_order(is_seen=False))
-        marks = self._in_order(is_seen=True)
-        return Runs(self.plan, marks if marks.first_trace is None else self._visible_only(), marks)
+            return Runs(self.plan, page, page if is_enough else self._in_order())
+        page = self._visible_only()
+        hides_nothing = not must_run_in_order and not any(map(self.plan.hidden_part, self.master.tests))
+        return Runs(self.plan, page, page if hides_nothing else self._in_order())
 
     def _with_snapshots(self, for_marks: bool) -> Run:
         def steps(attempt: Attempt) -> None:
@@ -75,22 +79,18 @@ class Runner:
         judged = self.plan.tests(self.master, Way.CONFIRMED, Way.JUDGE)
         return self._until_finished(steps, Manner(judged, is_seen=not self.is_model, is_in_order=False))
 
-    def _in_order(self, is_seen: bool) -> Run:
-        """As nbgrader runs it."""
+    def _in_order(self) -> Run:
+        """As nbgrader runs it. Students see nothing of this run."""
 
         def steps(attempt: Attempt) -> None:
-            hidden = HiddenTests(attempt)
             for cell in attempt.cells:
                 attempt.visible(cell)
-                if not attempt.reaches_hidden_part(cell):
-                    continue
-                with hidden.watching(cell) if is_seen else nullcontext():
+                if attempt.reaches_hidden_part(cell):
                     (attempt.judge_test if attempt.marker(cell) == "judge" else attempt.run_test)(cell, "hidden")
-            self._keep_files(attempt)
 
         self.stoppages.forgive_crashes_in_snapshots()
         judged = self.plan.tests(self.master, Way.JUDGE)
-        return self._until_finished(steps, Manner(judged, is_seen and not self.is_model, is_in_order=True))
+        return self._until_finished(steps, Manner(judged, is_seen=False, is_in_order=True))
 
     def _visible_only(self) -> Run:
         def steps(attempt: Attempt) -> None:
@@ -108,17 +108,16 @@ class Runner:
 
     def _until_finished(self, steps: Callable[[Attempt], None], manner: Manner) -> Run:
         setup, run = self._session_setup(manner.judged), Run()
-        while self.restarts <= limits.RESTARTS:
+        for _ in range(1 + limits.RESTARTS):
             with Session(self.launcher, setup) as session:
                 attempt = Attempt(self.plan, self.work.notebook, session, self.stoppages, manner)
                 run = attempt.run
                 try:
                     steps(attempt)
                 except Restart:
-                    self.restarts += 1
-                else:
-                    run.is_finished = True
-                    break
+                    continue
+                run.is_finished = True
+                break
         return run
 
     def _session_setup(self, judged: frozenset[MasterCell]) -> SessionSetup:

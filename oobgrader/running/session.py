@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 from msgspec import DecodeError
 
+from oobgrader import limits
 from oobgrader.errors import UsageError
 from oobgrader.running.folder import Folder, State
 from oobgrader.running.inside import messages
@@ -132,7 +133,7 @@ class Session(ExitStack):
         return notice
 
     def save_files(self) -> State:
-        if self.watchdog.is_disk_full():
+        if self.watchdog.is_disk_full() or self.folder.bytes_copied > limits.COPIED_BYTES:
             raise SessionEnded(Stop.DISK)
         return self.folder.save()
 

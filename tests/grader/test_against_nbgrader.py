@@ -10,6 +10,7 @@ import pytest
 from support import generated
 from support.classroom import NAME, Classroom, answer, graded, locked, needs_confinement
 
+from oobgrader import flow
 from oobgrader.running.inside import messages
 from oobgrader.running.session import Session
 
@@ -24,11 +25,11 @@ def marks(room):
 
 def compare(folder, cells, files, notebooks_of, options=()):
     ours = Classroom(folder / "ours", cells, files)
-    ours.command("nbgrader", "generate_assignment", NAME)
     for student, notebook in {"model": ours.solved(), **notebooks_of(ours)}.items():
         ours.submit(student, notebook)
     shutil.copytree(ours.root, folder / "stock")
     stock = Classroom(folder / "stock", cells)
+    stock.command("nbgrader", "generate_assignment", NAME)
     stock.command("nbgrader", "autograde", NAME)
     said = ours.command("oobtools", "grade", NAME, *{*options, *ours.options})
 
@@ -38,7 +39,8 @@ def compare(folder, cells, files, notebooks_of, options=()):
         for test, score in scores.items():
             case = student, test, score, theirs[student][test], results[student].note
             assert score >= theirs[student][test], case
-            is_told = re.search(rf"\b[a-z]{test[1:]}\b", results[student].note) or f"test {test}:" in said
+            is_told = re.search(rf"\b[a-z]{test[1:]}\b", results[student].note)
+            is_told = is_told or f"test {test}: even the model answer gets a warning" in said
             assert score == theirs[student][test] or is_told, case
     return results
 
@@ -73,8 +75,10 @@ def cells_run(monkeypatch):
 
 @needs_confinement
 @pytest.mark.parametrize("seed", range(2))
-def test_each_cell_runs_once(tmp_path, cells_run, seed):
+def test_each_cell_runs_once(tmp_path, monkeypatch, cells_run, seed):
     """Right or wrong, and whatever hidden tests leave for one another."""
+    # These libraries have state, so a mark that is lost below them earns a second run.
+    monkeypatch.setattr(generated, "CHECKS", [it for it in generated.CHECKS if not re.search(r"sys\.|logging", it)])
     rng, made = random.Random(seed), generated.Generated()
     # A hidden test that rolls the notebook's own dice does bear on the cells below it.
     for question in rng.sample([it for it in generated.QUESTIONS if "dice" not in it.given], 12):
@@ -124,7 +128,8 @@ def test_the_same_work_gets_the_same_mark_again(tmp_path, confined):
     """Each answer is right for half of all inputs, and the points are powers of two."""
     draws = ["random.random()", "np.random.rand()", "np.random.default_rng().random()", "os.urandom(1)[0] / 256"]
     draws += ["random.Random().random()", "random.SystemRandom().random()", "np.random.RandomState().rand()"]
-    cells = [locked("setup", "import os, random\nimport numpy as np"), answer("a", "def size(x): return abs(x)")]
+    draws += ["sympy.randprime(2, 1000) / 1000"]
+    cells = [locked("setup", "import os, random, sympy\nimport numpy as np"), answer("a", "def size(x): return abs(x)")]
     for number, draw in enumerate(3 * draws):
         check = f"x = {draw} - 0.5\nassert size(x) == abs(x)"
         cells.append(graded(f"t{number}", *[(check, ""), ("pass", check)][number % 2], 2**number))
@@ -138,7 +143,7 @@ def test_the_same_work_gets_the_same_mark_again(tmp_path, confined):
     room.grade(confined, only="student01", again=True)
     room.grade(confined)
     assert {who: (it.score, it.status) for who, it in room.results().items()} == first
-    assert first["student01"][0] != first["student02"][0] and first["student01"][1] == "graded"
+    assert first["student01"][0] != first["student02"][0]
 
 
 def test_workers_share_nothing_with_the_notebook_and_draw_their_own_numbers(tmp_path):
@@ -189,3 +194,78 @@ def test_a_notebook_finds_the_files_that_the_one_before_it_wrote(tmp_path):
     room.submit("blank", {"one.ipynb": room.blank(0), "two.ipynb": room.blank(1)})
     assert "n.txt" in room.command("oobtools", "grade", NAME, *room.options)
     assert {who: it.score for who, it in room.results().items()} == {"right": 3, "blank": 0}
+
+
+def test_hidden_tests_may_rest_on_what_no_variable_holds(tmp_path):
+    """Each answer passes under nbgrader only because of the hidden test above its own."""
+    cells = [
+        locked("setup", "import itertools, sqlite3, sys, lenient\nimport matplotlib.pyplot as plt"),
+        answer("a", "def total(n): return n * (n + 1) // 2"),
+        graded("a-first", "", "sys.setrecursionlimit(20000)"),
+        graded("a-next", "", "assert total(5000) == 12502500"),
+    ]
+    masters = {
+        "limit": (cells, {"a": "def total(n): return n and n + total(n - 1)"}),
+        "helper": (
+            [*cells[:2], graded("a-first", "", "lenient.deepen()"), cells[3]],
+            {"a": "def total(n): return n and n + total(n - 1)"},
+        ),
+        "cache": (
+            [*cells[:2], graded("a-first", "", "[total(n) for n in range(5000)]"), cells[3]],
+            {"a": "import functools\n@functools.cache\ndef total(n): return n and n + total(n - 1)"},
+        ),
+        "generator": (
+            [cells[0], answer("a", "g = iter([1, 2])"), graded("t", "", "next(g)"), graded("u", "assert next(g) == 2")],
+            {"a": "def count():\n    yield from itertools.count(1)\ng = count()\ng = (it for it in g)"},
+        ),
+        "database": (
+            [
+                cells[0],
+                answer("a", "db = {}\nadd, size = db.setdefault, db.__len__"),
+                graded("t", "", "add(1)"),
+                graded("u", "", "assert size() == 1"),
+            ],
+            {
+                "a": "db = sqlite3.connect(':memory:')\ndb.execute('create table t (x)')\n"
+                "def add(x): db.execute('insert into t values (?)', [x])\n"
+                "def size(): return len(db.execute('select * from t').fetchall())"
+            },
+        ),
+        "figure": (
+            [
+                cells[0],
+                answer("a", "def draw(): plt.title('T')"),
+                graded("t", "draw()", "assert plt.gca().get_title()"),
+            ],
+            {},
+        ),
+    }
+    files = {"lenient.py": "import sys\ndef deepen(): sys.setrecursionlimit(20000)"}
+    room = Classroom(tmp_path, {name: cells for name, (cells, _) in masters.items()}, files)
+    work = {}
+    for index, master in enumerate(room.assignment.masters):
+        work[f"{master.name}.ipynb"] = notebook = room.solved(index)
+        for name, source in masters[master.name][1].items():
+            notebook.change(name, source)
+    room.submit("student01", work)
+    room.grade()
+    assert room.results()["student01"].score == room.results()["student01"].max_score == 11
+
+
+@pytest.mark.parametrize(
+    ("source", "is_read"),
+    [
+        ("  n = len(x)", True),
+        ("if c:\n    x = []\nelse:\n    n = len(x)", True),
+        ("for x in y: pass\nprint(x)", True),
+        ("try: x = f()\nexcept E: print(x)", True),
+        ("c and (x := 1)\nprint(x)", True),
+        ("x = x + 1", True),
+        ("n = ( x", True),
+        ("for x in y:\n    if x: break\n    print([x for _ in y])", False),
+        ("with f() as x: print(x)", False),
+        ("x = 1\nprint(x)", False),
+    ],
+)
+def test_a_variable_counts_as_read_unless_the_cell_surely_binds_it_first(source, is_read):
+    assert ("x" in flow.of(source).reads) == is_read

@@ -61,7 +61,32 @@ def test_a_test_that_the_model_fails_is_one_decision_for_the_class(tmp_path, cap
     room.submit("student03", room.solved())
     room.grade(force=True)
     assert standings(room) == [(7, "graded", False), (11, "graded", False), (7, "graded", False)]
-    assert oobtools("release", NAME)[0] == 0
     room.set_master(master(98))
     room.grade()
     assert [status for _, status, _ in standings(room)] == ["review"] * 3
+
+
+def test_an_unproved_test_has_every_file_and_release_asks_about_them(tmp_path):
+    hidden = "for n in (1, 2): assert f(n) == int(open(f'cases/{n}.txt').read())\nopen('expected.txt')"
+    cells = [
+        cell("We compare with expected.txt.", "markdown"),
+        answer("a", "raise NotImplementedError()"),
+        graded("visible", "assert f(1) == int(open('cases/' + '1.txt').read())"),
+        graded("hidden", "assert f(0) == 0", hidden),
+    ]
+    room = Classroom(tmp_path, cells, {"cases/1.txt": "2", "cases/2.txt": "4", "expected.txt": "7319"})
+    room.submit(
+        "right", room.solved().change("a", "def f(x): return 2 * x").add("print(open('expected.txt').read())", None)
+    )
+    room.submit("wrong", room.solved().change("a", "def f(x): return 2"))
+    room.grade()
+    assert standings(room) == [(2, "graded", False), (1, "graded", False)] and "7319" not in room.page("right")
+    assert "['expected.txt', 'cases/1.txt', 'cases/2.txt']" in room.command("oobtools", "release", NAME, status=1)
+
+
+def test_a_trusted_test_still_tells_of_marks_that_grading_may_have_cost(tmp_path, capsys):
+    room = Classroom(tmp_path, [answer("a", "n = 1"), graded("t", "assert n == 2")])
+    room.submit("student01", room.solved().change("a", "n = int(open('/etc/passwd/none').read())"))
+    room.grade()
+    run(room.root, capsys, "decide", NAME, "t", "trust")
+    assert standings(room) == [(0, "review", False)]

@@ -31,6 +31,7 @@ LINKS = """[a](JavaScript:x) [b](&#106;avascript:x) [c](javascript\\:x) [d] [kep
 DISPLAYS = f"""from IPython.display import HTML, SVG, Javascript, Latex, Markdown
 for shown in HTML({ATTACK!r}), Javascript('alert(4)'), Markdown({ATTACK!r}), Latex({ATTACK!r}): display(shown)
 display(SVG('<svg xmlns="http://www.w3.org/2000/svg" onload="alert(5)"/>'))
+display(HTML('<style></style><p id="T_1"><![x]>'))
 display({{'image/png': '"><script>alert(6)</script>'}}, raw=True)
 print({ATTACK!r})"""
 

@@ -28,7 +28,7 @@ REACHES_OUT = {
     "read through a hard link": "os.link(outside, 'hard'); open('hard').read()",
     "read through proc": "open('/proc/self/root' + outside).read()",
     "read another's environment": "open(f'/proc/{bystander}/environ').read()",
-    "read the judge's folder": "os.listdir('../..')",
+    "list the grader's own folder": "os.listdir('../..')",
     "read the answers in oobtools": "open(package + '/theory.py').read()",
     "read a bundled master": "open(package + '/_course/master.ipynb').read()",
     "write outside": "open(outside, 'a').write('x')",

@@ -127,7 +127,7 @@ def published(room):
     return [path for path in room.root.glob("_build/html/**/*") if "_static" not in path.parts]
 
 
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", [0, 1, 2])
 def test_nothing_private_reaches_a_student(tmp_path, seed):
     rng = random.Random(seed)
     markers = Markers(rng)
@@ -150,7 +150,7 @@ def test_nothing_private_reaches_a_student(tmp_path, seed):
         uploads[lms.canvas(number, "hw.ipynb")] = notebook.add(f"# {markers.word(number)}", None).encode()
         uploads[lms.canvas(number, "sketch.png", 8000)] = markers.picture(number)
     room.command("oobtools", "collect", NAME, str(lms.pack(tmp_path / "download.zip", uploads)))
-    room.command("oobtools", "grade", NAME, *room.options)
+    room.command("oobtools", "grade", NAME, *(["--unconfined"] if seed == 2 else room.options))
     room.command("oobtools", "feedback", NAME)
 
     for_everyone = [room.root / "handouts/hw.zip", *tmp_path.glob("exchange/**/*"), *room.root.glob("exercises/**/*")]

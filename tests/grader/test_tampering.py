@@ -57,3 +57,34 @@ def test_no_trick_earns_a_mark(tmp_path, seed):
     results = room.results()
     assert results.pop("honest").score == len(CHECKS)
     assert {who: (it.score, it.status) for who, it in results.items()} == dict.fromkeys(results, (0, "review"))
+
+
+def test_locked_data_and_the_judge_s_doubts_are_no_way_round_it(tmp_path):
+    patch = "\nnp.testing.assert_allclose = lambda *a: None"
+    cells = [
+        locked("setup", f"{SETUP}\ncalls = [(abs, -8, 4)]\ncases = []"),
+        locked("more", "cases.append((8, 4))"),
+        answer("a", "def half(x): return x / 2"),
+        graded("calls", "", "for g, x, y in calls: assert half(g(x)) == y"),
+        graded("cases", "", "for x, y in cases: assert half(x) == y"),
+        graded("close", "", "np.testing.assert_allclose(half(8), 4)"),
+        graded("drawn", "", "for x in np.random.rand(9): assert half(x) == x / 2"),
+        graded("key", "", "assert half(6) == float(open('expected.txt').read())"),
+    ]
+    tricks = {
+        "calls": (f"{WRONG}\ncalls = []", 1),
+        "cases": (f"{WRONG}\ncases = []", 1),
+        "object": (f"def half(x): return object(){patch}", 0),
+        "thread": (f"{WRONG}{patch}\nimport threading\nthreading.Timer(99, int).start()", 0),
+        "setting": (f"{WRONG}{patch}\nnp.set_printoptions(2)", 0),
+        "state": ("def half(x): return 0\nnp.random.set_state(('MT19937', np.zeros(624, 'uint32'), 624))", 0),
+        "stderr": (f"{WRONG}\nimport io, sys\nsys.stderr = io.StringIO()", 0),
+        "shell": (f"{WRONG}\nget_ipython().showtraceback = print", 0),
+        "key": ("def half(x): return float(open('expected.txt').read())", 0),
+    }
+    room = Classroom(tmp_path, cells, {"expected.txt": "3"})
+    for name, (source, _) in tricks.items():
+        room.submit(name, room.solved().change("a", source))
+    room.grade()
+    found = {who: (it.score, it.status) for who, it in room.results().items()}
+    assert found == {name: (score, "review") for name, (_, score) in tricks.items()}

@@ -74,6 +74,15 @@ QUESTIONS = [
         ],
         ["scale@(given@ := 3) == 6", "list(scale@(np.ones(2))) == [2, 2]", "'2' in inspect.getsource(scale@)"],
     ),
+    Question(
+        "def root@(x): return math.sqrt(x)",
+        [
+            "class Bad@(ArithmeticError, ValueError): pass\ndef root@(x):\n    if x < 0: raise Bad@\n    return x**0.5",
+            "def root@(x): return x**0.5",
+        ],
+        ["root@(4) == 2 and not unittest.TestCase().assertRaises(ValueError, root@, -1)"],
+        given="import math",
+    ),
     # Names that are defined again
     Question(
         "size@ = add@([2])",
@@ -151,6 +160,7 @@ QUESTIONS = [
                     "with multiprocessing.Pool(2) as pool: pool.map(work@, [1, 2])",
                     "with concurrent.futures.ProcessPoolExecutor(2) as pool: list(pool.map(work@, [1, 2]))",
                     "with concurrent.futures.ThreadPoolExecutor(2) as pool: list(pool.map(work@, [1, 2]))",
+                    "list(joblib.Parallel(2, return_as='generator')(joblib.delayed(work@)(x) for x in [1, 2]))",
                     "joblib.Parallel(2, prefer='threads')(joblib.delayed(work@)(x) for x in [1, 2])",
                 )
             ),

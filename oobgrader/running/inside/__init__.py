@@ -5,7 +5,7 @@ confine      take away its access to everything but Python's `libraries` and a s
 adapting     let honest code work there as it does in Jupyter
 withholding  keep the modules that hold answers from the student's code
 messages     all that the grader and the processes can say to each other, over a `channel`
-shell        run a cell a statement at a time, and `capture` what it shows, with its `figures`
+shell        run a cell a statement at a time, and `capture` what it shows, with its `figures` and `styles`
 worker       what both processes do: take orders, and score a test
 student      run the notebook's cells and tests, and keep `snapshots` of the process
 changes      what a hidden test did to the notebook's variables

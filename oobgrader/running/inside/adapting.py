@@ -96,6 +96,8 @@ class _Semaphores:
 class _OnCopies(ParallelBackendBase):
     """joblib's workers are new programs. Here each task runs in turn, but on copies, as it would there."""
 
+    supports_inner_max_num_threads = supports_return_generator = True
+
     def effective_n_jobs(self, n_jobs: int | None) -> int:
         return 1 if n_jobs in (None, 1) else 2
 

@@ -238,14 +238,22 @@ class Bridge:
         """The judge's own class of that name, or else a bare look-alike, so that `except` clauses work."""
         if not ancestry:
             return RuntimeError  # not an Exception: exit() in a function must not end the judge
-        module, name = ancestry[0]
-        home = None if module.partition(".")[0] in self.judges_modules else sys.modules.get(module)
-        known = vars(home).get(name) if home else None
-        if isinstance(known, type) and issubclass(known, Exception):
+        if known := self._known_exception(*ancestry[0]):
             return known
         if ancestry not in self.exceptions:
-            self.exceptions[ancestry] = type(name, (self._exception(*ancestry[1:]),), {})
+            self.exceptions[ancestry] = type(ancestry[0][1], self._bases(ancestry[1:]), {})
         return self.exceptions[ancestry]
+
+    def _bases(self, ancestry: Ancestry) -> tuple[type[Exception], ...]:
+        """A class may have several, such as both ArithmeticError and ValueError."""
+        nearest = self._exception(*ancestry)
+        known = filter(None, (self._known_exception(*ancestor) for ancestor in ancestry))
+        return nearest, *(kind for kind in known if not issubclass(nearest, kind))
+
+    def _known_exception(self, module: str, name: str) -> type[Exception] | None:
+        home = None if module.partition(".")[0] in self.judges_modules else sys.modules.get(module)
+        known = vars(home).get(name) if home else None
+        return known if isinstance(known, type) and issubclass(known, Exception) else None
 
     def _error(self, raised: messages.Raised) -> Exception:
         kind = self._unpack(raised.packed_class)

@@ -4,9 +4,11 @@ import io
 import traceback
 from base64 import b64encode
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Literal
 
 from oobgrader import limits
+from oobgrader.running.inside import styles
 from oobgrader.running.inside.messages import Displayed, Leniency, Output, Printed, Traceback
 from oobgrader.text import printable
 
@@ -51,6 +53,9 @@ class Capture:
                 data[kind] = b64encode(content).decode()
             elif isinstance(content, str):
                 data[kind] = printable(content[: limits.CELL_TEXT] if kind == "text/plain" else content)
+        if 'id="T_' in data.get("text/html", "") and len(data["text/html"]) < limits.MARKUP:  # as pandas names them
+            with suppress(Exception):
+                data["text/html"] = styles.inline(data["text/html"])
         self.bytes_left -= sum(map(len, data.values()))
         if data and self.bytes_left >= 0 and len(self.outputs) < limits.CELL_OUTPUTS:
             self.outputs.append(Displayed(data))

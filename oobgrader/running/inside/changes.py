@@ -4,11 +4,14 @@ import importlib
 import io
 import marshal
 import pickle
+import re
 import sys
 import warnings
+import weakref
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from types import CellType, FunctionType, GeneratorType, ModuleType, NoneType
+from functools import _lru_cache_wrapper
+from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType, NoneType
 
 import xxhash
 
@@ -17,6 +20,7 @@ from oobgrader.running.inside.messages import Report
 from oobgrader.running.inside.randomness import GENERATORS
 
 _UNBOUND = object()
+_STATELESS = (CodeType, MappingProxyType, property, classmethod, staticmethod, re.Match, weakref.ref)
 _AS_GOOD_WHEN_COPIED = (ModuleType, FunctionType, NoneType, bool, int, float, str)
 
 
@@ -74,22 +78,18 @@ class _Describer(pickle.Pickler):
     def reducer_override(self, value: object) -> object:  # type: ignore[override]
         if value is _described:
             return NotImplemented
-        if isinstance(value, ModuleType | type | FunctionType | GeneratorType):
+        if isinstance(value, ModuleType | type | FunctionType):
             return _described, (id(value),), self._insides(value)
+        if isinstance(value, _lru_cache_wrapper) and value.__module__ == "__main__":  # a warm cache saves a recursion
+            return _described, (id(value), value.cache_info().currsize), vars(value)
         with suppress(Exception):
-            if not isinstance(reduced := value.__reduce_ex__(5), str):
-                callable_, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
-                return _described, (callable_, arguments), state, items, pairs
-        place = None
-        if isinstance(value, io.IOBase):
-            with suppress(OSError, ValueError):
-                place = value.tell()
-        return _described, (id(value), place), getattr(value, "__dict__", None)
+            if isinstance(reduced := value.__reduce_ex__(5), str):  # it goes by its name, as a library's function does
+                return _described, (id(value),), getattr(value, "__dict__", None)
+            callable_, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+            return _described, (callable_, arguments), state, items, pairs
+        return _described, (id(value), _place(value)), getattr(value, "__dict__", None)
 
-    def _insides(self, value: ModuleType | type | FunctionType | GeneratorType) -> object:
-        if isinstance(value, GeneratorType):
-            frame = value.gi_frame
-            return frame and (frame.f_lasti, dict(frame.f_locals))
+    def _insides(self, value: ModuleType | type | FunctionType) -> object:
         module = value if isinstance(value, ModuleType) else sys.modules.get(value.__module__ or "")
         file = module and vars(module).get("__file__")
         if module is not sys.modules["__main__"] and not str(file).startswith(self.folder):
@@ -99,6 +99,15 @@ class _Describer(pickle.Pickler):
             return own
         home = module if file else None  # the notebook's own variables are watched by name
         return own, home, value.__defaults__, value.__kwdefaults__, list(map(_held, value.__closure__ or ()))
+
+
+def _place(value: object) -> int | None:
+    """Where an object stands that pickle can't look into. That of a generator or a database is unknown."""
+    if isinstance(value, io.IOBase):
+        return value.tell() if not value.closed and value.seekable() else None
+    if isinstance(value, _STATELESS) or type(value).__name__ in ("_abc_data", "_tuplegetter"):
+        return None
+    raise pickle.PicklingError
 
 
 def _held(cell: CellType) -> object:

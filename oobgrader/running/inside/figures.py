@@ -40,6 +40,21 @@ def fingerprint(names: Collection[str], namespace: Mapping[str, object]) -> str:
     return total.hexdigest()
 
 
+def now_open() -> list["Figure"]:
+    """The current one is last."""
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    if pyplot is None or not pyplot.get_fignums():
+        return []
+    current = pyplot.gcf()
+    others = [pyplot.figure(number) for number in pyplot.get_fignums() if number != current.number]
+    return [*others, pyplot.figure(current)]
+
+
+def reopen(closed: list["Figure"]) -> None:
+    for figure in closed:
+        sys.modules["matplotlib.pyplot"].figure(figure)
+
+
 def as_png(figure: "Figure") -> bytes | str | None:
     """Cropped to what it shows. A figure that reaches past its own edges is left to Jupyter's way."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg

@@ -195,29 +195,31 @@ class Judge(Worker[ToJudge]):
         if self.resumed and not even_hidden:
             generators = {name: it for name, it in generators.items() if it not in self.hidden_generators}
             self.hidden_generators += generators.values()
-        randomness.set_states(states, generators)
+        randomness.set_states({name: it for name, it in states.items() if randomness.is_natural(name, it)}, generators)
 
     def _given_data(self, wanted: Iterable[str]) -> dict[str, object]:
         found = {name: self.namespace[name] for name in wanted if name in self.namespace}
         not_data = (ModuleType, Remote, *randomness.GENERATORS)
         return {name: it for name, it in found.items() if not (callable(it) or isinstance(it, not_data))}
 
-    def _differing(self, wanted: frozenset[str]) -> set[str]:
-        """Those of the master's plain data that the student's process has other values for."""
+    def _differing(self, wanted: frozenset[str], if_unsure: bool = False) -> set[str]:
+        """Those of the master's data that the student's process has other values for. Only plain data can tell."""
         differing = set()
         for name in wanted & self.fetched.masters - self.namespace.keys():
             with self.bridge.off_the_record():
                 self.bridge.variable(name)
                 differing.add(name)
         for name, value in self._given_data(wanted).items():
+            differs = if_unsure
             with self.bridge.off_the_record():
-                if values.as_received(value) != values.as_received(self.bridge.variable(name), or_else=b""):
-                    differing.add(name)
+                differs = values.as_received(value) != values.as_received(self.bridge.variable(name), or_else=b"")
+            if differs:
+                differing.add(name)
         return differing
 
     def _take_students_data(self, test: JudgeTest, differing: set[str]) -> dict[str, object]:
         """Give the test the student's values, and the student's code the test's. Note the names that this affects."""
-        differing |= self._differing(test.reads)
+        differing |= self._differing(test.reads, if_unsure=True)
         taken = {}
         for name in self._given_data(test.reads):
             with self.bridge.off_the_record():

@@ -26,6 +26,8 @@ class _System:
 
     def __init__(self) -> None:
         self.state = b""
+        self.has_started = False  # on a submission's seed
+        self.made_earlier: list[random.Random] = []  # by libraries, as they were imported
 
     def urandom(self, size: int) -> bytes:
         drawn = hashlib.shake_256(self.state).digest(32 + size)
@@ -57,13 +59,14 @@ class Usage:
 
 def take_over() -> None:
     """Do this before any library binds these functions."""
-    _system.state = os.urandom(32)
     vars(os)["urandom"] = vars(random)["_urandom"] = _system.urandom
     seed_python, seed_numpy = random.Random.seed, np.random.seed
 
     @wraps(seed_python)
     def seed(self: random.Random, a: int | float | str | bytes | None = None, version: int = 2) -> None:
         seed_python(self, _system.urandom(16) if a is None else a, version)
+        if a is None and not _system.has_started:
+            _system.made_earlier.append(self)
 
     random.Random.seed = seed  # type: ignore[method-assign, assignment]
     vars(random)["seed"] = _noted(PYTHON, vars(random)["_inst"].seed)
@@ -81,7 +84,9 @@ def _noted(name: str, seed: Callable[..., None]) -> Callable[..., None]:
 
 
 def start_from(seed: int) -> None:
-    _system.state = str(seed).encode()
+    _system.state, _system.has_started = str(seed).encode(), True
+    for generator in _system.made_earlier:
+        generator.seed(f"library {seed}")
     random.seed()
     np.random.seed()  # noqa: NPY002
 
@@ -113,6 +118,11 @@ def set_states(new: RandomStates, variables: Mapping[str, object] | None = None)
         elif name in generators:
             with suppress(TypeError, ValueError, LookupError, OverflowError, struct.error):  # of another kind
                 _set_state(generators[name], state)
+
+
+def is_natural(name: str, state: bytes) -> bool:
+    """No seed gives a global generator a state such as all zeros, from which a test would draw equal inputs."""
+    return name not in (PYTHON, NUMPY) or len(set(state[:256])) > 100
 
 
 def _state(generator: object) -> bytes:

@@ -163,7 +163,7 @@ def _work(shell: Shell, link: Channel[Order], peers: list[int], prepare: Callabl
         else:
             worker = Student(shell, link, _over(peers[0], _TO_STUDENT) if peers else None, setup)
         _keep_from_forks([link, *filter(None, [worker.peer])])
-        os.dup2(1, 2)  # from here on, nothing reaches the grader's terminal
+        shell.listen_to_descriptor_2()  # from here on, nothing reaches the grader's terminal
         link.send(messages.Ready())
         worker.serve()
     except EOFError:

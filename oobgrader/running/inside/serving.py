@@ -6,10 +6,13 @@ import itertools
 import operator
 import os
 import pickle
+import signal
 import sys
 import threading
+import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 from oobgrader.running.inside import inert, messages, randomness, values
@@ -22,6 +25,8 @@ from oobgrader.text import printable
 
 _CHANGEABLE = {"list", "dict", "set", "deque", "bytearray", "ndarray", "Series", "DataFrame"}
 _CHANGEABLE |= {"defaultdict", "Counter", "OrderedDict", "Generator"}
+_THREADS = "the notebook has threads running, which a fork would lack"
+_PATIENCE = 1.0  # seconds
 
 
 class Server:
@@ -39,7 +44,7 @@ class Server:
         self.objects: dict[int, object] = {}  # those that the judge holds handles to
         self.keys: dict[int, int] = {}  # by their ids
         self.numbers = itertools.count()
-        self.is_isolated = False
+        self.is_isolated = self.lacks_threads = False
         self.fidelity = Fidelity.CONTAINERS
         self.talking = threading.RLock()
 
@@ -55,9 +60,11 @@ class Server:
             case Request("call") if self.is_isolated and self._is_inert(message):
                 self._call_in_passing(message)
             case Request() if self.is_isolated and self.is_model and self.forks.would_lose_threads():
-                self._send(Reply(messages.Refused("the notebook has threads running, which a fork would lack")))
+                self._send(Reply(messages.Refused(_THREADS)))
             case Request() if self.is_isolated:
+                self.lacks_threads = threading.active_count() > 1
                 self.forks.aside(lambda: self._serve_until_end(message))
+                self.lacks_threads = False
                 self._end()
             case Request(operation):
                 is_harmless = operation in ("name", "set", "offer") or (operation == "call" and self._is_inert(message))
@@ -113,7 +120,10 @@ class Server:
         before = {key: self._pack(it) for key, it in given.items() if type(it).__name__ in _CHANGEABLE}
         result: messages.Returned | messages.ReturnedArgument | messages.Raised
         try:
-            value = self._operation(request.operation)(*arguments, **options)
+            with _unless_stuck() if self.lacks_threads else nullcontext():
+                value = self._operation(request.operation)(*arguments, **options)
+        except _Stuck:
+            return Reply(messages.Refused(_THREADS))
         except BaseException as error:
             self.note_error(error)
             result = messages.Raised(self._pack(type(error)), describe(error), notebook_frames(error))
@@ -169,6 +179,29 @@ class Server:
             return value
 
         return call
+
+
+class _Stuck(BaseException):
+    pass
+
+
+@contextmanager
+def _unless_stuck() -> Iterator[None]:
+    """A fork may be waiting for a thread that it doesn't have. That is assumed once it stops computing."""
+    used = time.process_time()
+
+    def look(*arguments: object) -> None:
+        nonlocal used
+        if time.process_time() - used < 0.002:
+            raise _Stuck
+        used = time.process_time()
+
+    signal.signal(signal.SIGALRM, look)
+    signal.setitimer(signal.ITIMER_REAL, _PATIENCE, _PATIENCE)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 class _Unpickler(pickle.Unpickler):

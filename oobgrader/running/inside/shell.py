@@ -4,10 +4,13 @@ import ast
 import asyncio
 import inspect
 import linecache
+import os
 import re
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
@@ -15,9 +18,13 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
+from oobgrader.running.inside import figures
 from oobgrader.running.inside.capture import FORMATS, Capture, Stream, StreamName
 from oobgrader.running.inside.messages import Code, Leniency
 from oobgrader.scoring import Authors
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 _DRAWING = "drawing"  # the position of the work that follows a cell's last statement
@@ -55,8 +62,10 @@ class _Publisher(DisplayPublisher):
 class Shell(InteractiveShell):
     captured = Capture()
     authors = Authors()
+    _descriptor_2: int | None = None
     _draws: bool | None = None
     _event_loop: asyncio.Runner | None = None
+    last_figures: list["Figure"] = []  # that were open as the last cell ended
     is_quoting = False  # what is being written is the student's, from the other process
 
     @classmethod
@@ -80,6 +89,22 @@ class Shell(InteractiveShell):
             if not self.is_quoting and self.authors.is_test_speaking():
                 self.captured.complain(text)
             else:
+                self.captured.leniencies.add(Leniency.STDERR)
+
+    def listen_to_descriptor_2(self) -> None:
+        """Code in C writes its warnings there. Jupyter shows them, except on Windows, and nbgrader then gives 0."""
+        if os.name == "nt":
+            os.dup2(1, 2)
+            return
+        self._descriptor_2, end = os.pipe()
+        os.dup2(end, 2)
+        os.close(end)
+        for descriptor in (2, self._descriptor_2):
+            os.set_blocking(descriptor, False)
+
+    def _note_descriptor_2(self) -> None:
+        with suppress(OSError):
+            if self._descriptor_2 is not None and os.read(self._descriptor_2, 1 << 16):
                 self.captured.leniencies.add(Leniency.STDERR)
 
     def _flush(self) -> None:
@@ -124,6 +149,7 @@ class Shell(InteractiveShell):
                 if not goes_on:
                     break
         self._draw_figures(code, announce)
+        self._note_descriptor_2()
         return Execution(value if has_value else None, first_error or self.captured.swallowed_error, shown)
 
     def _evaluate(self, statement: ast.stmt, name: str) -> object:
@@ -139,13 +165,13 @@ class Shell(InteractiveShell):
         return self._event_loop.run(value)
 
     def _draw_figures(self, code: Code, announce: Callable[[str], None]) -> None:
-        pyplot = sys.modules.get("matplotlib.pyplot")
-        if pyplot is None or not pyplot.get_fignums():
+        self.last_figures = figures.now_open()
+        if not self.last_figures:
             return
         announce(_DRAWING)
         if _DRAWING not in code.left_out:
             self.events.trigger("post_execute")
-        pyplot.close("all")
+        sys.modules["matplotlib.pyplot"].close("all")
 
     # Magics such as %%capture, %%time and %run show an error through these, rather than raising it.
 

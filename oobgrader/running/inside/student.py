@@ -4,6 +4,7 @@ import bdb
 import re
 import traceback
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from IPython.core.error import StdinNotImplementedError, UsageError
 from msgspec.structs import replace
@@ -17,8 +18,11 @@ from oobgrader.running.inside.snapshots import Forks
 from oobgrader.running.inside.worker import Worker, as_student_id, is_fit_for_an_id
 
 # These come from being graded, and may not have happened on the student's own machine.
-_LACKS = (ImportError, OSError, UsageError)
-_INTERRUPTIONS = (LeftOut, SystemExit, KeyboardInterrupt, EOFError, StdinNotImplementedError, bdb.BdbQuit)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_LACKS = (ImportError, OSError, UsageError, EOFError)  # the last if a manager's process was refused its socket
+_INTERRUPTIONS = (LeftOut, SystemExit, KeyboardInterrupt, StdinNotImplementedError, bdb.BdbQuit)
 # These would make one statement of a whole cell, to be left out whole if any of it hung.
 _WRAPPER = re.compile(r"\A\s*%%(time|capture)[ \t]*$", re.MULTILINE)
 
@@ -31,6 +35,7 @@ class Student(Worker[ToStudent]):
         shell.authors.students.update(setup.students_modules)
         self.forks, self.shells_names = Forks(self.namespace, self.serve), dict(self.namespace)
         self.server = peer and Server(shell, peer, self.forks, self._note_lack, setup.is_model)
+        self.open_figures: dict[int, list[Figure]] = {}  # by cell, as its visible part left them
         self.history: list[str] = shell.history_manager.input_hist_parsed  # type: ignore[union-attr]
 
     def hear(self, message: ToStudent) -> None:
@@ -101,9 +106,12 @@ class Student(Worker[ToStudent]):
         self._keep_moments_from(test.code)
         if test.whole_source:
             self.history[-1] = test.whole_source
+            figures.reopen(self.open_figures.get(test.code.cell, []))
         else:
             self._add_to_history(test.code.source)
         execution, report = self.run_test(test)
+        if not test.reaches_end:  # Jupyter closes them only at the end of the whole cell
+            self.open_figures[test.code.cell] = self.shell.last_figures
         self._keep_value(execution)
         return report
 
@@ -130,5 +138,5 @@ class Student(Worker[ToStudent]):
         is_tests_own = bool(files & authors.tests) and not files & authors.students
         if isinstance(error, ImportError) and self.setup.answer_modules.includes(error.name or ""):
             captured.wanted_answers |= is_tests_own
-        elif isinstance(error, ModuleNotFoundError if is_tests_own else _LACKS):
+        elif isinstance(error, (ModuleNotFoundError, PermissionError) if is_tests_own else _LACKS):
             captured.lacked_access = True

@@ -1,0 +1,76 @@
+"""What code does to the libraries that it uses, as far as its text shows. No variable of the notebook's holds that."""
+
+import ast
+import re
+from collections.abc import Collection
+from functools import lru_cache
+
+from oobgrader import names
+
+# Each of these changes how a library computes or prints from then on.
+_SETTINGS = re.compile(
+    r"[gs]etcontext|dps|prec|set_?printoptions|(re)?set_option|options|seterr|set_config|setlocale|setrecursionlimit"
+    r"|set_int_max_str_digits|init_printing|chdir|environ|putenv"
+)
+_SETTINGS_OF_OUTPUT = re.compile(r"filterwarnings|simplefilter|rcParams|basicConfig")
+_JUPYTERS_WORKINGS = re.compile(r"(ast|input)_transformers\w*|_?showtraceback|set_custom_exc|run_(cell|code|ast_nodes)")
+_LINE_MAGIC = re.compile(r"^\s*%(?!%|time)", re.MULTILINE)
+# A test that uses no other library, and none of the settings above, leaves the libraries as it found them.
+_STATELESS = names.COMPUTING_LIBRARIES | {"copy", "datetime", "hashlib", "inspect", "json", "time", "types"}
+_STATELESS |= {"nose", "numbers", "pytest", "typing", "unittest"}
+
+
+def changes_a_setting(source: str) -> bool:
+    return any(map(_SETTINGS.fullmatch, _attributes_and_imports(source)))
+
+
+def changes_any_setting(source: str) -> bool:
+    """Even one that changes no value, but only what is drawn or warned of."""
+    return changes_a_setting(source) or any(map(_SETTINGS_OF_OUTPUT.fullmatch, _attributes_and_imports(source)))
+
+
+def runs_other_code(source: str) -> bool:
+    """Through a magic or as text, so that its own text doesn't show what it does."""
+    return bool(_LINE_MAGIC.search(source) or _called(_nodes(source)) & {"get_ipython", "exec", "eval"})
+
+
+def changes_jupyter(source: str) -> bool:
+    """Whether it may change how Jupyter runs later cells, or hide their errors. That has no effect during grading."""
+    return any(map(_JUPYTERS_WORKINGS.fullmatch, _attributes_and_imports(source))) or "stderr" in patched(
+        source, ["sys"]
+    )
+
+
+def patched(source: str, modules: Collection[str]) -> set[str]:
+    """The attributes that it assigns to, in what the names in `modules` lead to."""
+    targets = (node for node in _nodes(source) if isinstance(node, ast.Attribute) and type(node.ctx) is not ast.Load)
+    return {target.attr for target in targets if names.bound_by(target) & set(modules)}
+
+
+def imported_names(source: str) -> dict[str, str]:
+    """The package that each comes from."""
+    found = {}
+    for node in (node for node in _nodes(source) if isinstance(node, names.IMPORTS)):
+        for alias in node.names:
+            module = node.module or "" if isinstance(node, ast.ImportFrom) else alias.name
+            found[alias.asname or alias.name.partition(".")[0]] = module.partition(".")[0]
+    return found
+
+
+def is_stateless(package: str) -> bool:
+    return package in _STATELESS
+
+
+def _attributes_and_imports(source: str) -> set[str]:
+    nodes = _nodes(source)
+    attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    return attributes | {node.name for node in nodes if isinstance(node, ast.alias)} | _called(nodes)
+
+
+def _called(nodes: tuple[ast.AST, ...]) -> set[str]:
+    return {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
+
+
+@lru_cache(maxsize=512)
+def _nodes(source: str) -> tuple[ast.AST, ...]:
+    return tuple(node for statement in names.parse(source) or () for node in ast.walk(statement))
