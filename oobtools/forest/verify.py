@@ -8,6 +8,8 @@ from dataclasses import replace
 
 import joblib
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -18,8 +20,8 @@ from oobtools.forest import private
 from oobtools.forest.ensembles import Ensemble
 from oobtools.forest.group_bagging import GroupBag
 from oobtools.forest.member import Member
-from oobtools.forest.models import as_truth
-from oobtools.forest.tables import Rows, TableLike, take_rows
+from oobtools.forest.models import Model, as_truth, groups_of
+from oobtools.forest.tables import Rows, TableLike, as_table, take_rows
 from oobtools.results import ClassificationResult
 
 
@@ -44,7 +46,7 @@ def verify(ensemble: Ensemble, X: TableLike, rows: Rows, truth: np.ndarray | Non
         if size != ensemble.n_cases:
             raise _other(what, f"it has {size} rows, not {ensemble.n_cases}")
     if isinstance(ensemble.core, GroupBag):
-        return _verify_group_bag(ensemble, ensemble.core, rows, truth)
+        return _verify_group_bag(ensemble, ensemble.core, rows, truth, np.arange(rows.shape[0]))
     check = _verify_trees if ensemble.members[0].is_tree else _verify_by_refitting
     faults = []
     for given in _rows_of_the_fit(ensemble, X, rows):
@@ -162,10 +164,24 @@ def _refits(member: Member, columns: Rows, target: np.ndarray, draws: np.ndarray
     yield Member(clone(member.model).fit(columns[draws], target[draws]), member.features, member.classes)
 
 
-def _verify_group_bag(ensemble: Ensemble, bag: GroupBag, rows: Rows, truth: np.ndarray | None) -> None:
+def require_groups_fit(model: Model, X: TableLike, y: ArrayLike) -> None:
+    """A bag knows its groups by position, so it can be fitted again only to its own cases. They may have new gaps."""
+    if isinstance(model, GroupBag):
+        n, ensemble = np.shape(X)[0], Ensemble.of(model)
+        groups_of(model, n)
+        cases = np.arange(n) if sparse.issparse(X) else np.flatnonzero(as_table(X).notna().all(axis=1))
+        rows = ensemble.prepare(take_rows(X, cases)) if cases.size else np.empty((0, 0))
+        _verify_group_bag(ensemble, model, rows, as_truth(y, ensemble.classes), cases)
+
+
+def _verify_group_bag(
+    ensemble: Ensemble, bag: GroupBag, rows: Rows, truth: np.ndarray | None, cases: np.ndarray
+) -> None:
     if truth is not None and not np.array_equal(truth, as_truth(bag.oob.y, ensemble.classes)):
         raise _other("y", "it differs from the y that the bag recorded")
-    recorded = (bag.oob.shares if isinstance(bag.oob, ClassificationResult) else bag.oob.predictions)[bag.oob.covered]
-    found = ensemble.oob_means(rows)[bag.oob.covered]
-    if recorded.size and np.abs(found - recorded).max() > 1e-6 * np.ptp(recorded) + 1e-12 * np.abs(recorded).max():
+    if not (covered := bag.oob.covered[cases]).any():
+        return
+    recorded = (bag.oob.shares if isinstance(bag.oob, ClassificationResult) else bag.oob.predictions)[cases][covered]
+    found = ensemble.oob_means(rows, cases)[covered]
+    if np.abs(found - recorded).max() > 1e-6 * np.ptp(recorded) + 1e-12 * np.abs(recorded).max():
         raise _other("X", "it doesn't give the OOB predictions that the bag recorded")

@@ -10,8 +10,8 @@ from oobtools.forest.ensembles import ENSEMBLES, Ensemble
 from oobtools.forest.group_bagging import GroupBag
 from oobtools.forest.models import Model, as_truth
 from oobtools.forest.pipelines import take_apart
-from oobtools.forest.tables import TableLike
-from oobtools.forest.verify import verify
+from oobtools.forest.tables import Rows, TableLike
+from oobtools.forest.verify import NotTheTrainingData, verify
 from oobtools.losses import as_weights
 
 ADVICE = "pass sample_weight=, with a weight for each row, or with ones to count the rows equally"
@@ -28,6 +28,7 @@ def weights_for(model: Model, X: TableLike, y: ArrayLike | None, sample_weight: 
     try:
         rows, truth = ensemble.prepare(X), None if y is None else as_truth(y, ensemble.classes)
         verify(ensemble, X, rows, truth)
+        _verify_order(ensemble, rows)
     except ValueError:
         if not _was_weighted(core):
             return None
@@ -35,6 +36,21 @@ def weights_for(model: Model, X: TableLike, y: ArrayLike | None, sample_weight: 
             f"the model was fitted with weights, and these can't be shown to be its training rows: {ADVICE}"
         ) from None
     return _weights_of_fit(ensemble, truth)
+
+
+def _verify_order(ensemble: Ensemble, rows: Rows) -> None:
+    """Where every model has every case, the draws show no order. Only a forest's weight in each leaf does."""
+    if getattr(ensemble.core, "bootstrap", True):
+        return
+    if isinstance(ensemble.core, private.BAGGING):
+        if np.isin(ensemble.omission_probabilities, (0, 1)).all():
+            raise NotTheTrainingData
+        return
+    for member in ensemble.members:
+        tree = member.model.tree_
+        totals = np.bincount(member.leaves(rows), _kept(ensemble.core), tree.node_count)
+        if not np.isclose(totals, tree.weighted_n_node_samples, rtol=1e-9, atol=0)[tree.children_left < 0].all():
+            raise NotTheTrainingData
 
 
 def training_weights(ensemble: Ensemble, truth: np.ndarray, sample_weight: ArrayLike | None) -> np.ndarray | None:

@@ -20,6 +20,7 @@ from oobtools.forest.ensembles import Ensemble, require_bagged
 from oobtools.forest.leaks import SEARCHED, find_leak
 from oobtools.forest.oob import oob_predictions
 from oobtools.forest.tables import TableLike, as_codes, take_rows
+from oobtools.forest.verify import require_groups_fit
 from oobtools.forest.weights import weights_for
 from oobtools.losses import (
     Loss,
@@ -149,6 +150,7 @@ def compare_boundaries(
     require_count(n_splits, "n_splits", 2)
     index = shared_index(X=X, y=y, groups=groups, time=time, coordinates=coordinates, sample_weight=sample_weight)
     y, classes = pipelines.as_target(X, y, models.for_classes(model))
+    require_groups_fit(model, X, y)
     score, weights = choose_loss(loss, classes is not None), weights_for(model, X, y, sample_weight)
     codes = None if groups is None else as_codes(groups, "groups", len(y))
     units = models.groups_of(model, len(y))

@@ -308,3 +308,23 @@ def test_class_weights_alone_are_never_taken_for_weights(seed, n_classes, class_
     assert interpret.held_out_importance(model.fit(rows, y), rows, y, n_repeats=1, rng=0).weights is None
     with pytest.raises(ValueError, match="fitted with weights"):
         interpret.held_out_importance(model.fit(rows, y, sample_weight=rng.uniform(0.5, 1.5, 24)), rows, y, rng=0)
+
+
+@pytest.mark.parametrize("kind", [RandomForestRegressor, BaggingRegressor])
+def test_without_a_bootstrap_no_other_order_of_the_rows_gets_the_weights(kind):
+    X, y, weights = two_kinds(200, 0)
+    model = kind(n_estimators=5, bootstrap=False, random_state=0).fit(X, y, sample_weight=weights)
+    with pytest.raises(ValueError, match="pass sample_weight="):
+        interpret.dependence(model, X.sort_values("a"), "a", grid=[0], rng=0)
+    if kind is RandomForestRegressor:
+        found = interpret.dependence(model, X, "a", grid=[0], rng=0)
+        assert_allclose(found.average, np.average(model.predict(X.assign(a=0.0)), weights=weights))
+
+
+@pytest.mark.parametrize("refit", [interpret.drop_column_importance, interpret.impute, validation.compare_boundaries])
+def test_a_bag_gives_its_groups_to_no_other_order_of_the_rows(refit):
+    X, y, _ = two_kinds(100, 0)
+    y = np.sort(y > 0) * 1.0  # so that y alone can't show the order
+    bag = validation.bag_groups(DecisionTreeRegressor(), X, y, np.arange(100) // 4, 30, rng=0)
+    with pytest.raises(ValueError, match="in their original order"):
+        refit(bag, X.iloc[np.lexsort([X["b"], y])].reset_index(drop=True), y, rng=0)
