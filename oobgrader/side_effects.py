@@ -47,6 +47,10 @@ def patched(source: str, modules: Collection[str]) -> set[str]:
     return {target.attr for target in targets if names.bound_by(target) & set(modules)}
 
 
+def less_settings(attributes: Collection[str]) -> set[str]:
+    return {name for name in attributes if not (_SETTINGS.fullmatch(name) or _SETTINGS_OF_OUTPUT.fullmatch(name))}
+
+
 def imported_names(source: str) -> dict[str, str]:
     """The package that each comes from."""
     found = {}

@@ -76,6 +76,7 @@ class CellPlan:
     models_value: str = ""  # its last value for the model answer, as shown
     model_warns: bool = False
     is_unproved: bool = False  # the answer that it tests has no model
+    model_was_hindered: bool = False  # by a limit, or for want of some access
     models_failure: str = ""  # if the model answer fails it, it is in doubt
 
 
@@ -124,6 +125,11 @@ class Plan:
     def files_for_students(self) -> dict[str, bytes]:
         given = self.assignment.given
         return {name: given[name] for name, use in self.files.items() if use.is_for_students_code and name in given}
+
+    def files_for_marks(self) -> dict[str, bytes]:
+        """A run that students don't see also starts with the files that they may or may not have."""
+        unclear = {name: self.assignment.given[name] for name, use in self.files.items() if use is FileUse.UNCLEAR}
+        return self.files_for_students() | unclear
 
     def files_for_tests(self) -> dict[str, bytes]:
         given = self.assignment.given

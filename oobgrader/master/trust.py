@@ -46,16 +46,24 @@ def libraries(master: Master) -> dict[str, str]:
 @cache
 def changes_a_library(master: Master, test: MasterCell) -> bool:
     """Whether the hidden part plainly leaves a library otherwise than it found it."""
-    source = test.hidden_part
+    source = _with_helpers(master, test)
     return side_effects.changes_any_setting(source) or bool(side_effects.patched(source, libraries(master)))
 
 
 @cache
 def may_change_a_library(master: Master, test: MasterCell) -> bool:
-    source = test.hidden_part
+    source = _with_helpers(master, test)
     used = {*reads(master, test, source), *side_effects.imported_names(source)} & libraries(master).keys()
     packages = {libraries(master)[name] for name in used}
     return side_effects.runs_other_code(source) or not all(map(side_effects.is_stateless, packages))
+
+
+def _with_helpers(master: Master, test: MasterCell) -> str:
+    """The hidden part, and the master's functions that it may call."""
+    read = reads(master, test, test.hidden_part)
+    above = [cell.model for cell in master.cells[: test.number] if cell.kind == "code" and cell.role != "answer"]
+    helpers = [names.only(source, names.DEFINITIONS, names.bound(source) - read) for source in above]
+    return "\n".join([test.hidden_part, *helpers])
 
 
 @cache

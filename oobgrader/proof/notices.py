@@ -30,7 +30,8 @@ def notices(plan: Plan) -> Iterator[str]:
         if trusted := _taken_on_trust(plan, master):
             yield (
                 f"{master.name}.ipynb: the judge takes these variables as the student's notebook has them, since the "
-                f"model answers change them or they are slow to make. A student could change them too: {trusted}."
+                f"model answers change them, they are slow to make or they come from a file that students don't get. "
+                f"A student could change them too: {trusted}."
             )
     if written := [name for name, use in plan.files.items() if use.is_written]:
         yield (
@@ -48,9 +49,11 @@ def notices(plan: Plan) -> Iterator[str]:
 
 def _taken_on_trust(plan: Plan, master: Master) -> str:
     found = set[str]()
-    heavy = frozenset[str]().union(*(names.defined(it.model) for it in master.cells if plan.cells[it].is_heavy))
+    locked = {cell: plan.cells[cell] for cell in master.cells if cell.role == "locked"}
+    not_run = [cell for cell, its in locked.items() if its.is_heavy or its.lent_files]
+    taken = frozenset[str]().union(*(names.defined(cell.model) for cell in not_run))
     for test in plan.tests(master, Way.CONFIRMED, Way.JUDGE):
-        found |= plan.cells[test].students_names | (heavy & trust.reads(master, test, test.model))
+        found |= plan.cells[test].students_names | (taken & trust.reads(master, test, test.model))
     return ", ".join(sorted(found))
 
 

@@ -110,10 +110,9 @@ class _Sharing:
     def _lending_blindly(self, plan: Plan, withheld: set[str]) -> Plan:
         """An unproved test stopped before it showed what it needs. So it has every file, as it would in nbgrader."""
         masters = frozenset(map(self._master, self.unproved)) if withheld else frozenset()
-        unclear = {name for name in withheld if plan.files[name] is FileUse.UNCLEAR}
-        cells = {}
-        for cell in (cell for master in masters for cell in master.cells if cell.kind == "code"):
-            own, lent = plan.cells[cell], withheld if cell in self.unproved else unclear
+        lent, cells = withheld - plan.files_for_marks().keys(), {}
+        for cell in self.unproved:
+            own = plan.cells[cell]
             cells[cell] = replace(own, lent_files=own.lent_files | lent, lent_to_answers=own.lent_to_answers | lent)
         return replace(plan.changing(cells), in_order=plan.in_order | masters)
 

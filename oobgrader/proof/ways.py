@@ -149,7 +149,9 @@ def _with_its_result(plan: CellPlan, runs: Runs, notebook: Rebuilt, test: Rebuil
         return replace(plan, models_value=runs.report(test).value, model_warns=warns)
     if unwritten.rests_on_one(notebook.master, test.master_cell):
         return replace(plan, is_unproved=True)
-    return replace(plan, models_failure=_explain_failure(runs, notebook, test))
+    was_stopped = any(step.cell is test for step in runs.marks.stopped)
+    was_hindered = was_stopped or runs.report(test).lacked_access
+    return replace(plan, models_failure=_explain_failure(runs, notebook, test), model_was_hindered=was_hindered)
 
 
 def _explain_failure(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> str:

@@ -188,6 +188,9 @@ class Attempt:
         if step.cell.original and (step.part == "hidden" or self.manner.is_in_order):
             plan = self.plan.cells[step.cell.original]
             lent = plan.lent_files if step.role == "student" else plan.lent_to_answers
+            if lent and plan.is_unproved:  # it may be testing the student's own file of that name
+                with self._blaming(step):
+                    lent -= self.session.written_files()
         with self._blaming(step), self.session.lending({name: self.plan.assignment.files[name] for name in lent}):
             yield
 

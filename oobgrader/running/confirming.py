@@ -42,7 +42,8 @@ def _is_aimed_at(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bool:
     patched = {name for source in written for name in side_effects.patched(source, modules)}
     wants_the_key = runs.judges_report(test).lacked_access and bool(plan.lent_files - plan.lent_to_answers)
     functions = _BUILTINS.union(*(names.bound(trust.trusted_part(cell)) for cell in notebook.master.cells))
-    return wants_the_key or bool(patched & names.words(test.source) or redefined_names(notebook, test) & functions)
+    replaced = functions & redefined_names(notebook, test) & set[str]().union(*(flow.of(it).binds for it in written))
+    return wants_the_key or bool(replaced or side_effects.less_settings(patched) & names.words(test.source))
 
 
 def _written_above(notebook: Rebuilt, test: RebuiltCell) -> list[str]:
@@ -76,6 +77,7 @@ def _follows_hidden_code(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bo
     was_reached = "hidden" in runs.page.parts(test, "judge") or runs.page.parts(test, "judge")["visible"].raised
     above = [cell.master_cell for cell in notebook.cells[: notebook.number(test) - 1] if not cell.is_students]
     has_hidden = any(cell.has_hidden_code or runs.plan.cells[cell].lent_files for cell in above)
+    has_hidden |= notebook.master in runs.plan.in_order
     return has_hidden or (bool(runs.plan.hidden_part(test.master_cell)) and not was_reached)
 
 

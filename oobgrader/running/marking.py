@@ -176,7 +176,7 @@ def _note_stoppages(runs: Runs, notebook: Rebuilt, lost: list[RebuiltCell], note
     for step in _own_steps(runs, notebook, iter(stopped)):
         reason = stopped[step].in_words(runs.plan.assignment.timeout)
         is_seen = step.part == "visible" and step in runs.page.stopped
-        is_unusual = (stopped[step] is not Stop.CRASH or not is_seen) and not _is_in_doubt(runs, step.cell)
+        is_unusual = (stopped[step] is not Stop.CRASH or not is_seen) and not _hindered_the_model(runs, step.cell)
         if is_unusual and _may_have_cost(notebook, step.cell, lost):
             notes.concerns.append(notebook.concern(Kind.STOPPED, step.cell, detail=reason))
         else:
@@ -202,7 +202,7 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
     notebook = work.notebook
     for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
         # A cell that is as the master gave it lacked the same for the model answers, and they passed.
-        is_theirs = step.cell.is_written or (step.cell in lost and not _is_in_doubt(runs, step.cell))
+        is_theirs = step.cell.is_written or (step.cell in lost and not _hindered_the_model(runs, step.cell))
         if runs.marks.reports[step].lacked_access and is_theirs and _may_have_cost(notebook, step.cell, lost):
             yield notebook.concern(Kind.LACKED_ACCESS, step.cell)
     for cell in (cell for cell in notebook.cells if cell.is_written and cell.kind == "code"):
@@ -214,9 +214,9 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
         yield Concern(Kind.REDEFINED_BELOW, tuple(map(notebook.label, cells)), (name,), notebook=notebook.master.name)
 
 
-def _is_in_doubt(runs: Runs, cell: RebuiltCell) -> bool:
-    """What goes wrong in such a test is a matter for the class."""
-    return bool(cell.original and runs.plan.cells[cell.original].models_failure)
+def _hindered_the_model(runs: Runs, cell: RebuiltCell) -> bool:
+    """Then it is a matter for the class."""
+    return bool(cell.original and runs.plan.cells[cell.original].model_was_hindered)
 
 
 def _may_have_cost(notebook: Rebuilt, cell: RebuiltCell, lost: list[RebuiltCell]) -> bool:

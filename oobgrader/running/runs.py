@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from oobgrader import limits, names
 from oobgrader.master import trust
-from oobgrader.master.notebooks import MasterCell
 from oobgrader.master.plan import Plan, Way
 from oobgrader.running.attempt import Attempt, Manner, Restart
 from oobgrader.running.hidden import HiddenTests
@@ -107,7 +106,7 @@ class Runner:
             attempt.run.files_left = {name: data for name, data in files.items() if given.get(name) != data}
 
     def _until_finished(self, steps: Callable[[Attempt], None], manner: Manner) -> Run:
-        setup, run = self._session_setup(manner.judged), Run()
+        setup, run = self._session_setup(manner), Run()
         for _ in range(1 + limits.RESTARTS):
             with Session(self.launcher, setup) as session:
                 attempt = Attempt(self.plan, self.work.notebook, session, self.stoppages, manner)
@@ -120,8 +119,8 @@ class Runner:
                 break
         return run
 
-    def _session_setup(self, judged: frozenset[MasterCell]) -> SessionSetup:
-        given = self.plan.files_for_students()
+    def _session_setup(self, manner: Manner) -> SessionSetup:
+        given = self.plan.files_for_marks() if manner.is_in_order else self.plan.files_for_students()
         own = {name: data for name, data in self.work.files.items() if name not in given}
         code = [cell for cell in self.work.notebook.cells if cell.is_or_was_code]
         students = [cell.original for cell in code if cell.original and cell.is_students]
@@ -134,7 +133,7 @@ class Runner:
                 **self.work.left_before,
             },  # the master's first: a file may have a folder's name
             students_modules=[name for name in own if name.endswith(".py")],
-            judges_files=self.plan.files_for_tests() if judged else None,
+            judges_files=self.plan.files_for_tests() if manner.judged else None,
             students_names=frozenset().union(*map(trust.students_names, students)),
             students_words=frozenset(names.words("\n".join(in_their_process))),
             timeout=self.plan.assignment.timeout,

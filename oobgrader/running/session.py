@@ -142,6 +142,9 @@ class Session(ExitStack):
         beside = {name.removeprefix(_WORK): content for name, content in state.items() if name.startswith(_WORK)}
         return self.folder.read(beside)
 
+    def written_files(self) -> set[str]:
+        return {name.removeprefix(_WORK) for name, content in self.save_files().items() if isinstance(content, Path)}
+
     def accessed_files(self) -> set[str]:
         """The master's files that anything has read, where the file system records that. For the model answers only."""
         copies = {self.work / name: name for name in self.setup.students_files}

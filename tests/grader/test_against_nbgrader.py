@@ -210,13 +210,27 @@ def test_hidden_tests_may_rest_on_what_no_variable_holds(tmp_path):
             [*cells[:2], graded("a-first", "", "lenient.deepen()"), cells[3]],
             {"a": "def total(n): return n and n + total(n - 1)"},
         ),
+        "locked helper": (
+            [
+                locked("setup", "import numpy as np\ndef rounded(): np.set_printoptions(precision=2)"),
+                answer("a", "def show(x): return str(np.round([x], 2))"),
+                graded("t", "", "rounded()"),
+                graded("u", "", "assert show(1 / 3) == '[0.33]'"),
+            ],
+            {"a": "def show(x): return str(np.array([x]))"},
+        ),
         "cache": (
             [*cells[:2], graded("a-first", "", "[total(n) for n in range(5000)]"), cells[3]],
             {"a": "import functools\n@functools.cache\ndef total(n): return n and n + total(n - 1)"},
         ),
         "generator": (
-            [cells[0], answer("a", "g = iter([1, 2])"), graded("t", "", "next(g)"), graded("u", "assert next(g) == 2")],
-            {"a": "def count():\n    yield from itertools.count(1)\ng = count()\ng = (it for it in g)"},
+            [
+                cells[0],
+                answer("a", "g = iter([0, 1, 2])"),
+                graded("t", "next(g)", "next(g);"),
+                graded("u", "assert next(g) == 2"),
+            ],
+            {"a": "def count():\n    yield from itertools.count()\ng = count()"},
         ),
         "database": (
             [
@@ -249,7 +263,7 @@ def test_hidden_tests_may_rest_on_what_no_variable_holds(tmp_path):
             notebook.change(name, source)
     room.submit("student01", work)
     room.grade()
-    assert room.results()["student01"].score == room.results()["student01"].max_score == 11
+    assert room.results()["student01"].score == room.results()["student01"].max_score == 13
 
 
 @pytest.mark.parametrize(
@@ -269,3 +283,22 @@ def test_hidden_tests_may_rest_on_what_no_variable_holds(tmp_path):
 )
 def test_a_variable_counts_as_read_unless_the_cell_surely_binds_it_first(source, is_read):
     assert ("x" in flow.of(source).reads) == is_read
+
+
+def test_slips_and_settings_that_cost_nothing_in_jupyter_cost_nothing_here(tmp_path):
+    right = "def show(x): return str(pd.Series([x]))"
+    cells = [
+        locked("setup", "import sys\nimport pandas as pd\nimport matplotlib.pyplot as plt"),
+        answer("a", right),
+        graded("t", "assert show(1 / 3) == str(pd.Series([1 / 3]))"),
+    ]
+    slips = {
+        "figure": "plt.figure = plt.figure()",
+        "option": "pd.options.display.precision = 2",
+        "chatter": "done = [print('progress', n, file=sys.__stderr__) for n in range(9000)]\ndel done",
+    }
+    room = Classroom(tmp_path, cells)
+    for name, slip in slips.items():
+        room.submit(name, room.solved().change("a", f"{slip}\n{right}"))
+    room.grade()
+    assert {who: it.score for who, it in room.results().items()} == dict.fromkeys(slips, 1)

@@ -85,8 +85,21 @@ def test_an_unproved_test_has_every_file_and_release_asks_about_them(tmp_path):
 
 
 def test_a_trusted_test_still_tells_of_marks_that_grading_may_have_cost(tmp_path, capsys):
-    room = Classroom(tmp_path, [answer("a", "n = 1"), graded("t", "assert n == 2")])
-    room.submit("student01", room.solved().change("a", "n = int(open('/etc/passwd/none').read())"))
+    room = Classroom(tmp_path, [answer("a", "def n(): return 1"), graded("t", "assert n() == 2")])
+    room.submit("student01", room.solved().change("a", "def n(): return int(open('/etc/passwd/none').read())"))
     room.grade()
     run(room.root, capsys, "decide", NAME, "t", "trust")
     assert standings(room) == [(0, "review", False)]
+
+
+@pytest.mark.parametrize("settings", ["", "c.Oobtools.keep_back = {'hw': ['out.txt']}"])
+def test_an_unproved_test_reads_the_file_that_the_student_wrote(tmp_path, settings):
+    cells = [
+        answer("a", "raise NotImplementedError()"),
+        graded("t", "assert done", "assert open('out.txt').read() == '4'"),
+    ]
+    room = Classroom(tmp_path, cells, {"out.txt": "5"}, settings)
+    for number in (4, 5):
+        room.submit(f"wrote{number}", room.solved().change("a", f"done = open('out.txt', 'w').write('{number}')"))
+    room.grade()
+    assert standings(room) == [(1, "graded", False), (0, "graded", False)]

@@ -8,6 +8,7 @@ import hashlib
 import io
 import sys
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -46,13 +47,17 @@ def now_open() -> list["Figure"]:
     if pyplot is None or not pyplot.get_fignums():
         return []
     current = pyplot.gcf()
-    others = [pyplot.figure(number) for number in pyplot.get_fignums() if number != current.number]
-    return [*others, pyplot.figure(current)]
+    try:
+        others = [pyplot.figure(number) for number in pyplot.get_fignums() if number != current.number]
+        return [*others, pyplot.figure(current)]
+    except Exception:  # a beginner may write `plt.figure = ...`
+        return [current]
 
 
 def reopen(closed: list["Figure"]) -> None:
     for figure in closed:
-        sys.modules["matplotlib.pyplot"].figure(figure)
+        with suppress(Exception):
+            sys.modules["matplotlib.pyplot"].figure(figure)
 
 
 def as_png(figure: "Figure") -> bytes | str | None:

@@ -3,12 +3,12 @@
 import ast
 import asyncio
 import inspect
+import io
 import linecache
 import os
 import re
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ from oobgrader.running.inside.messages import Code, Leniency
 from oobgrader.scoring import Authors
 
 if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
     from matplotlib.figure import Figure
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -57,6 +58,13 @@ class _Publisher(DisplayPublisher):
 
     def clear_output(self, wait: bool = False) -> None:
         self.shell.captured.clear()
+
+
+class _Overflowing(io.FileIO):
+    def write(self, data: "ReadableBuffer", /) -> int:
+        """What a full pipe can't take is dropped."""
+        super().write(data)
+        return memoryview(data).nbytes
 
 
 class Shell(InteractiveShell):
@@ -101,11 +109,14 @@ class Shell(InteractiveShell):
         os.close(end)
         for descriptor in (2, self._descriptor_2):
             os.set_blocking(descriptor, False)
+        vars(sys)["__stderr__"] = io.TextIOWrapper(_Overflowing(2, "w", closefd=False), write_through=True)
 
-    def _note_descriptor_2(self) -> None:
-        with suppress(OSError):
-            if self._descriptor_2 is not None and os.read(self._descriptor_2, 1 << 16):
-                self.captured.leniencies.add(Leniency.STDERR)
+    def _empty_descriptor_2(self) -> bool:
+        """Returns whether anything was written there."""
+        try:
+            return self._descriptor_2 is not None and bool(os.read(self._descriptor_2, 1 << 16))
+        except OSError:
+            return False
 
     def _flush(self) -> None:
         self.captured.flush()
@@ -119,6 +130,7 @@ class Shell(InteractiveShell):
     ) -> Execution:
         """Once `may_go_on` accepts an error, no error ends the cell."""
         name, value, first_error, shown = file_name(code.cell), None, None, ""
+        self._empty_descriptor_2()  # of what another fork wrote
         try:
             source = self.transform_cell(code.source)
             linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
@@ -149,7 +161,8 @@ class Shell(InteractiveShell):
                 if not goes_on:
                     break
         self._draw_figures(code, announce)
-        self._note_descriptor_2()
+        if self._empty_descriptor_2():
+            self.captured.leniencies.add(Leniency.STDERR)
         return Execution(value if has_value else None, first_error or self.captured.swallowed_error, shown)
 
     def _evaluate(self, statement: ast.stmt, name: str) -> object:

@@ -17,10 +17,10 @@ from oobgrader.running.inside.shell import Execution, LeftOut, Shell, file_name
 from oobgrader.running.inside.snapshots import Forks
 from oobgrader.running.inside.worker import Worker, as_student_id, is_fit_for_an_id
 
-# These come from being graded, and may not have happened on the student's own machine.
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# These come from being graded, and may not have happened on the student's own machine.
 _LACKS = (ImportError, OSError, UsageError, EOFError)  # the last if a manager's process was refused its socket
 _INTERRUPTIONS = (LeftOut, SystemExit, KeyboardInterrupt, StdinNotImplementedError, bdb.BdbQuit)
 # These would make one statement of a whole cell, to be left out whole if any of it hung.
