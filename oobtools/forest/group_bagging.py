@@ -4,14 +4,16 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.parallel import Parallel, delayed
 
 from oobtools import estimates
 from oobtools.bootstrap import draw_inbag, draw_seed, shared_index
 from oobtools.forest import pipelines
-from oobtools.forest.tables import TableLike, as_codes, take_rows
+from oobtools.forest.tables import TableLike, as_codes, as_table, take_rows
 from oobtools.forest.thresholds import threshold_of
 from oobtools.losses import LossLike, Threshold, as_weights, choose_loss, weights_of, winners
 from oobtools.results import ClassificationResult, RegressionResult
@@ -19,9 +21,10 @@ from oobtools.results import ClassificationResult, RegressionResult
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """What it takes to bag again: the unfitted model, each case's group, and the generator as it first stood."""
+    """What it takes to bag again: the unfitted model, the cases and their groups, and the first state of the rng."""
 
     model: BaseEstimator
+    table: pd.DataFrame | sparse.csr_array
     groups: np.ndarray
     rng: np.random.Generator
 
@@ -109,7 +112,8 @@ def bag_groups(
     threshold = threshold_of(pipelines.take_apart(model).decider, classes)
     choose_loss(loss, classes is not None)  # A misspelt name is refused before the fits.
     weights, generator = as_weights(sample_weight, len(target)), np.random.default_rng(rng)
-    recipe = Recipe(pipelines.copy_settings(model), as_codes(groups, "groups", len(target)), deepcopy(generator))
+    table = sparse.csr_array(X, copy=True) if sparse.issparse(X) else _cells(X).copy()
+    recipe = Recipe(pipelines.copy_settings(model), table, as_codes(groups, "groups", len(target)), deepcopy(generator))
     inbag = draw_inbag(recipe.groups.max() + 1, n_models, generator)[recipe.groups]
     inbag.flags.writeable = False
     # Copies that shared a seed would all try the same predictors.
@@ -132,6 +136,30 @@ def bag_groups(
         labels, names = target.astype(object), classes.astype(object)
         oob = estimates.combine_classification(labels, eligible, names, None, loss, weights, threshold)
     return GroupBag(tuple(twins), inbag, replace(oob, index=index), classes, recipe, threshold)
+
+
+def require_own_cases(model: BaseEstimator | GroupBag, X: TableLike) -> None:
+    """A bag knows its groups by position, so it can be fitted again only to its own rows. Their gaps may differ."""
+    if isinstance(model, GroupBag) and not _agree(model.recipe.table, X):
+        raise ValueError(
+            f"the bag knows the groups of its {len(model.inbag)} cases, and X differs from them: pass the rows that "
+            "it was fitted to, in their original order, or call bag_groups on this table"
+        )
+
+
+def _agree(known: pd.DataFrame | sparse.csr_array, X: TableLike) -> bool:
+    if sparse.issparse(known) or sparse.issparse(X):
+        return np.shape(X) == known.shape and not np.nansum(abs(sparse.csr_array(X) - sparse.csr_array(known)).data)
+    if (given := _cells(X)).shape != known.shape:
+        return False
+    given = given[known.columns] if set(given.columns) == set(known.columns) else given
+    columns = ((given.iloc[:, j], known.iloc[:, j]) for j in range(known.shape[1]))
+    return all(np.array_equal(one[both := one.notna() & other.notna()], other[both]) for one, other in columns)
+
+
+def _cells(X: TableLike) -> pd.DataFrame:
+    """A pipeline may take a single column, such as one of texts."""
+    return as_table(X if np.ndim(X) == 2 else np.asarray(X, dtype=object).reshape(len(X), -1))  # type: ignore[arg-type]
 
 
 def _fit_to_draws(

@@ -8,8 +8,6 @@ from dataclasses import replace
 
 import joblib
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -20,8 +18,8 @@ from oobtools.forest import private
 from oobtools.forest.ensembles import Ensemble
 from oobtools.forest.group_bagging import GroupBag
 from oobtools.forest.member import Member
-from oobtools.forest.models import Model, as_truth, groups_of
-from oobtools.forest.tables import Rows, TableLike, as_table, take_rows
+from oobtools.forest.models import as_truth
+from oobtools.forest.tables import Rows, TableLike, take_rows
 from oobtools.results import ClassificationResult
 
 
@@ -46,7 +44,7 @@ def verify(ensemble: Ensemble, X: TableLike, rows: Rows, truth: np.ndarray | Non
         if size != ensemble.n_cases:
             raise _other(what, f"it has {size} rows, not {ensemble.n_cases}")
     if isinstance(ensemble.core, GroupBag):
-        return _verify_group_bag(ensemble, ensemble.core, rows, truth, np.arange(rows.shape[0]))
+        return _verify_group_bag(ensemble, ensemble.core, rows, truth)
     check = _verify_trees if ensemble.members[0].is_tree else _verify_by_refitting
     faults = []
     for given in _rows_of_the_fit(ensemble, X, rows):
@@ -90,6 +88,9 @@ def _verify_trees(ensemble: Ensemble, rows: Rows, target: np.ndarray | None) -> 
     # A tree doesn't count the cases of a class to which it gives no weight.
     counts_all = not isinstance(by_class, dict) or all(by_class.values())
     agrees = np.equal if counts_all else np.greater_equal
+    # Without a bootstrap, a forest hands its weights to the trees.
+    hands_them_on = isinstance(ensemble.core, private.FORESTS) and not ensemble.core.bootstrap
+    weights = private.draw_weights(ensemble.core) if hands_them_on else None
     for member, inbag in ensemble.bags():
         tree, drawn = member.model.tree_, np.flatnonzero(inbag)
         draws, leaves = inbag[drawn], member.leaves(take_rows(rows, drawn))
@@ -98,6 +99,10 @@ def _verify_trees(ensemble: Ensemble, rows: Rows, target: np.ndarray | None) -> 
         is_leaf = tree.children_left < 0
         if not any(agrees(tally, tree.n_node_samples)[is_leaf].all() for tally in tallies):
             raise _other("X", "its in-bag rows don't fill the trees' leaves as recorded", WARM_START)
+        if weights is not None:
+            draws = weights[drawn]
+            if not np.isclose(np.bincount(leaves, draws, tree.node_count), tree.weighted_n_node_samples)[is_leaf].all():
+                raise _other("X", "its rows don't give the trees' leaves the weights that they recorded")
         if target is None:
             continue
         if member.classes is None:
@@ -164,24 +169,10 @@ def _refits(member: Member, columns: Rows, target: np.ndarray, draws: np.ndarray
     yield Member(clone(member.model).fit(columns[draws], target[draws]), member.features, member.classes)
 
 
-def require_groups_fit(model: Model, X: TableLike, y: ArrayLike) -> None:
-    """A bag knows its groups by position, so it can be fitted again only to its own cases. They may have new gaps."""
-    if isinstance(model, GroupBag):
-        n, ensemble = np.shape(X)[0], Ensemble.of(model)
-        groups_of(model, n)
-        cases = np.arange(n) if sparse.issparse(X) else np.flatnonzero(as_table(X).notna().all(axis=1))
-        rows = ensemble.prepare(take_rows(X, cases)) if cases.size else np.empty((0, 0))
-        _verify_group_bag(ensemble, model, rows, as_truth(y, ensemble.classes), cases)
-
-
-def _verify_group_bag(
-    ensemble: Ensemble, bag: GroupBag, rows: Rows, truth: np.ndarray | None, cases: np.ndarray
-) -> None:
+def _verify_group_bag(ensemble: Ensemble, bag: GroupBag, rows: Rows, truth: np.ndarray | None) -> None:
     if truth is not None and not np.array_equal(truth, as_truth(bag.oob.y, ensemble.classes)):
         raise _other("y", "it differs from the y that the bag recorded")
-    if not (covered := bag.oob.covered[cases]).any():
-        return
-    recorded = (bag.oob.shares if isinstance(bag.oob, ClassificationResult) else bag.oob.predictions)[cases][covered]
-    found = ensemble.oob_means(rows, cases)[covered]
-    if np.abs(found - recorded).max() > 1e-6 * np.ptp(recorded) + 1e-12 * np.abs(recorded).max():
+    recorded = (bag.oob.shares if isinstance(bag.oob, ClassificationResult) else bag.oob.predictions)[bag.oob.covered]
+    found = ensemble.oob_means(rows)[bag.oob.covered]
+    if recorded.size and np.abs(found - recorded).max() > 1e-6 * np.ptp(recorded) + 1e-12 * np.abs(recorded).max():
         raise _other("X", "it doesn't give the OOB predictions that the bag recorded")

@@ -10,7 +10,7 @@ from oobtools.forest.ensembles import ENSEMBLES, Ensemble
 from oobtools.forest.group_bagging import GroupBag
 from oobtools.forest.models import Model, as_truth
 from oobtools.forest.pipelines import take_apart
-from oobtools.forest.tables import Rows, TableLike
+from oobtools.forest.tables import TableLike
 from oobtools.forest.verify import NotTheTrainingData, verify
 from oobtools.losses import as_weights
 
@@ -28,7 +28,7 @@ def weights_for(model: Model, X: TableLike, y: ArrayLike | None, sample_weight: 
     try:
         rows, truth = ensemble.prepare(X), None if y is None else as_truth(y, ensemble.classes)
         verify(ensemble, X, rows, truth)
-        _verify_order(ensemble, rows)
+        _verify_order(ensemble)
     except ValueError:
         if not _was_weighted(core):
             return None
@@ -38,19 +38,11 @@ def weights_for(model: Model, X: TableLike, y: ArrayLike | None, sample_weight: 
     return _weights_of_fit(ensemble, truth)
 
 
-def _verify_order(ensemble: Ensemble, rows: Rows) -> None:
-    """Where every model has every case, the draws show no order. Only a forest's weight in each leaf does."""
-    if getattr(ensemble.core, "bootstrap", True):
-        return
-    if isinstance(ensemble.core, private.BAGGING):
-        if np.isin(ensemble.omission_probabilities, (0, 1)).all():
-            raise NotTheTrainingData
-        return
-    for member in ensemble.members:
-        tree = member.model.tree_
-        totals = np.bincount(member.leaves(rows), _kept(ensemble.core), tree.node_count)
-        if not np.isclose(totals, tree.weighted_n_node_samples, rtol=1e-9, atol=0)[tree.children_left < 0].all():
-            raise NotTheTrainingData
+def _verify_order(ensemble: Ensemble) -> None:
+    """Bagging that gives each model every case leaves no sign of their order."""
+    is_pasting = isinstance(ensemble.core, private.BAGGING) and not ensemble.core.bootstrap
+    if is_pasting and np.isin(ensemble.omission_probabilities, (0, 1)).all():
+        raise NotTheTrainingData
 
 
 def training_weights(ensemble: Ensemble, truth: np.ndarray, sample_weight: ArrayLike | None) -> np.ndarray | None:
@@ -92,11 +84,19 @@ def _was_weighted(core: BaseEstimator) -> bool:
         return kept is not None and bool(np.any(kept != 1))
     values, counts = np.unique(kept, return_counts=True)
     if by_class != "balanced":
-        return set(values) != set(_class_factors(core))
+        return set(values) != set(_class_factors(core)) or not _go_with_their_classes(core, kept)
     # Balancing alone gives each class one weight, and an equal part of a total of n.
     n_classes = len(core.classes_)
     parts = values * counts * n_classes / len(kept)
     return not np.allclose(parts, np.maximum(parts.round(), 1), rtol=1e-9) or parts.round().sum() != n_classes
+
+
+def _go_with_their_classes(core: BaseEstimator, kept: np.ndarray) -> bool:
+    """Whether the cases that bear a class's weight are as many, in the first tree's root, as that class's cases."""
+    tree, factors = core.estimators_[0].tree_, _class_factors(core)
+    weights = np.bincount(next(private.samples(core)), minlength=len(kept)) if core.bootstrap else kept
+    in_root = tree.value[0, 0] * tree.weighted_n_node_samples[0]
+    return all(np.isclose(weights[kept == it].sum(), in_root[factors == it].sum()) for it in factors)
 
 
 def _kept(core: Model) -> np.ndarray | None:

@@ -52,7 +52,8 @@ def alone(case: Case, cases: pd.DataFrame, predict: Predict) -> pd.DataFrame:
 
 def with_cases(table: pd.DataFrame, case: Case, cases: pd.DataFrame, predict: Predict) -> pd.DataFrame:
     """The table with the cases as its last rows. Their values take the types of the table's columns."""
-    by_name = is_named(cases) and (is_named(table) or set(cases.columns) == set(table.columns))
+    has_its_labels = isinstance(case, pd.Series | pd.DataFrame | Mapping) and set(cases.columns) == set(table.columns)
+    by_name = has_its_labels or (is_named(cases) and is_named(table))
     if set(cases.columns) != set(table.columns) if by_name else cases.shape[1] != table.shape[1]:
         given, wanted = cases.columns.tolist(), table.columns.tolist()
         raise ValueError(f"the case has the columns {given}, but the table has {wanted}")

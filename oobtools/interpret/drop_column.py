@@ -18,10 +18,10 @@ from oobtools.bootstrap import draw_seed, shared_index
 from oobtools.forest import models, pipelines
 from oobtools.forest.coverage import Coverage
 from oobtools.forest.ensembles import Ensemble, require_bagged
+from oobtools.forest.group_bagging import require_own_cases
 from oobtools.forest.leaks import refuse_leak
 from oobtools.forest.oob import oob_predictions
 from oobtools.forest.tables import Rows, TableLike, as_table, replaced
-from oobtools.forest.verify import require_groups_fit
 from oobtools.forest.weights import weights_for
 from oobtools.interpret.features import Features, feature_groups
 from oobtools.interpret.importance import Importance, blind_spot, by_groups, never_out_of_bag
@@ -77,7 +77,7 @@ def drop_column_importance(
     shared_index(X=X, y=y, sample_weight=sample_weight)
     source, score = models.ModelAndTable(model, X), choose_loss(loss, models.for_classes(model))
     table, seed = source.table, draw_seed(rng)
-    require_groups_fit(model, source.as_given(table), y)
+    require_own_cases(model, table)
     groups, fit_weights = feature_groups(table, features), weights_for(model, source.as_given(table), y, sample_weight)
     for name, group in groups.items():
         if len(group) == table.shape[1]:

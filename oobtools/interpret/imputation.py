@@ -11,8 +11,8 @@ from oobtools.bootstrap import draw_seed, require_count, shared_index
 from oobtools.forest import models, pipelines
 from oobtools.forest.coverage import Coverage
 from oobtools.forest.ensembles import Ensemble, require_bagged
+from oobtools.forest.group_bagging import require_own_cases
 from oobtools.forest.tables import TableLike, as_table, holds_numbers, level_codes, replaced
-from oobtools.forest.verify import require_groups_fit
 from oobtools.forest.weights import weights_for
 from oobtools.interpret.features import column_position
 from oobtools.interpret.proximities import SharedLeaves
@@ -59,7 +59,7 @@ def impute(
     require_count(n_rounds, "n_rounds")
     shared_index(X=X, y=y, sample_weight=sample_weight)
     source, generator = models.ModelAndTable(model, X), np.random.default_rng(rng)
-    require_groups_fit(model, source.as_given(source.table), y)
+    require_own_cases(model, source.table)
     table, weights = source.table, weights_for(model, source.as_given(source.table), y, sample_weight)
     missing, shares = table.isna().to_numpy(), np.ones(len(table)) if weights is None else weights
     if (is_empty := missing[shares > 0].all(axis=0)).any():

@@ -17,10 +17,10 @@ from oobtools.bootstrap import as_numbers, draw_seed, require_count, shared_inde
 from oobtools.forest import models, pipelines
 from oobtools.forest.coverage import Coverage
 from oobtools.forest.ensembles import Ensemble, require_bagged
+from oobtools.forest.group_bagging import require_own_cases
 from oobtools.forest.leaks import SEARCHED, find_leak
 from oobtools.forest.oob import oob_predictions
 from oobtools.forest.tables import TableLike, as_codes, take_rows
-from oobtools.forest.verify import require_groups_fit
 from oobtools.forest.weights import weights_for
 from oobtools.losses import (
     Loss,
@@ -150,7 +150,7 @@ def compare_boundaries(
     require_count(n_splits, "n_splits", 2)
     index = shared_index(X=X, y=y, groups=groups, time=time, coordinates=coordinates, sample_weight=sample_weight)
     y, classes = pipelines.as_target(X, y, models.for_classes(model))
-    require_groups_fit(model, X, y)
+    require_own_cases(model, X)
     score, weights = choose_loss(loss, classes is not None), weights_for(model, X, y, sample_weight)
     codes = None if groups is None else as_codes(groups, "groups", len(y))
     units = models.groups_of(model, len(y))

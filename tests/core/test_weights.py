@@ -310,6 +310,7 @@ def test_class_weights_alone_are_never_taken_for_weights(seed, n_classes, class_
         interpret.held_out_importance(model.fit(rows, y, sample_weight=rng.uniform(0.5, 1.5, 24)), rows, y, rng=0)
 
 
+@pytest.mark.filterwarnings("ignore:When fitting")
 @pytest.mark.parametrize("kind", [RandomForestRegressor, BaggingRegressor])
 def test_without_a_bootstrap_no_other_order_of_the_rows_gets_the_weights(kind):
     X, y, weights = two_kinds(200, 0)
@@ -325,6 +326,28 @@ def test_without_a_bootstrap_no_other_order_of_the_rows_gets_the_weights(kind):
 def test_a_bag_gives_its_groups_to_no_other_order_of_the_rows(refit):
     X, y, _ = two_kinds(100, 0)
     y = np.sort(y > 0) * 1.0  # so that y alone can't show the order
+    X = X.assign(a=X["a"].where(X["heavy"] > 0), heavy=X["heavy"].where(X["heavy"] == 0))  # a gap in every row
     bag = validation.bag_groups(DecisionTreeRegressor(), X, y, np.arange(100) // 4, 30, rng=0)
     with pytest.raises(ValueError, match="in their original order"):
         refit(bag, X.iloc[np.lexsort([X["b"], y])].reset_index(drop=True), y, rng=0)
+    refit(bag, X.fillna(0), y, rng=0)
+
+
+@pytest.mark.parametrize("bootstrap", [True, False])
+def test_weights_do_not_pass_for_the_other_class_s_weight(bootstrap):
+    X, y, _ = two_kinds(200, 0)
+    y, model = y > 0.9, RandomForestClassifier(5, class_weight={True: 2, False: 1}, bootstrap=bootstrap, random_state=0)
+    interpret.dependence(model.fit(X, y), X, "a", grid=[0], rng=0)
+    with pytest.raises(ValueError, match="pass sample_weight="):
+        interpret.dependence(model.fit(X, y, np.where(y, 0.5, 2)), X, "a", grid=[0], rng=0)
+
+
+@pytest.mark.parametrize("kind", [RandomForestRegressor, ExtraTreesClassifier])
+def test_a_weighted_forest_without_a_bootstrap_knows_its_training_rows(kind):
+    X, y, weights = two_kinds(200, 0)
+    model = kind(5, max_depth=3, bootstrap=False, random_state=0).fit(X, y > 0, weights)
+    found = [
+        interpret.drop_column_importance(model, X, y > 0, test=(X, y > 0, weights), sample_weight=given, rng=0).values
+        for given in (None, weights)
+    ]
+    assert_array_equal(*found)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from support.policies import encoded, trees
@@ -70,3 +71,11 @@ def test_a_table_of_other_types_is_refused_only_if_they_change_the_prediction():
         assert explain(X.iloc[[0]]).prediction == pytest.approx(model.predict(X.iloc[[0]])[0])
         with pytest.raises(ValueError, match=r"different types in \['zone'\]"):
             explain(X.iloc[[2]])
+
+
+def test_a_case_goes_by_its_labels_even_if_they_count_from_0():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)))
+    X = table[[2, 0, 1]]
+    model = RandomForestRegressor(5, random_state=0).fit(X, table[0])
+    for case in (table.iloc[0], table.iloc[0].to_dict(), table[:1], X.iloc[0].tolist()):
+        assert interpret.shapley_values(model, case, X).prediction == pytest.approx(model.predict(X[:1])[0])
