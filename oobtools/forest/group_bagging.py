@@ -138,12 +138,16 @@ def bag_groups(
     return GroupBag(tuple(twins), inbag, replace(oob, index=index), classes, recipe, threshold)
 
 
-def require_own_cases(model: BaseEstimator | GroupBag, X: TableLike) -> None:
+def require_own_cases(model: BaseEstimator | GroupBag, X: TableLike, y: ArrayLike) -> None:
     """A bag knows its groups by position, so it can be fitted again only to its own rows. Their gaps may differ."""
-    if isinstance(model, GroupBag) and not _agree(model.recipe.table, X):
+    if not isinstance(model, GroupBag):
+        return
+    known, given = model.oob.index, shared_index(X=X, y=y)
+    is_shuffled = known is not None and given is not None and set(known) == set(given) and not known.equals(given)
+    if is_shuffled or not (np.array_equal(np.ravel(y), model.oob.y) and _agree(model.recipe.table, X)):
         raise ValueError(
-            f"the bag knows the groups of its {len(model.inbag)} cases, and X differs from them: pass the rows that "
-            "it was fitted to, in their original order, or call bag_groups on this table"
+            f"the bag knows the groups of its {len(model.inbag)} cases, and X or y differs from them: pass the rows "
+            "and columns that it was fitted to, in their original order, or call bag_groups on this table"
         )
 
 

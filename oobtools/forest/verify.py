@@ -92,7 +92,7 @@ def _verify_trees(ensemble: Ensemble, rows: Rows, target: np.ndarray | None) -> 
     hands_them_on = isinstance(ensemble.core, private.FORESTS) and not ensemble.core.bootstrap
     weights = private.draw_weights(ensemble.core) if hands_them_on else None
     for member, inbag in ensemble.bags():
-        tree, drawn = member.model.tree_, np.flatnonzero(inbag)
+        tree, drawn = member.model.tree_, np.flatnonzero(inbag if weights is None else weights)
         draws, leaves = inbag[drawn], member.leaves(take_rows(rows, drawn))
         # A tree is given each drawn case once, with its draws as a weight, or else as often as it was drawn.
         tallies = [np.bincount(leaves, times, tree.node_count) for times in (None, draws)]

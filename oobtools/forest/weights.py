@@ -88,15 +88,23 @@ def _was_weighted(core: BaseEstimator) -> bool:
     # Balancing alone gives each class one weight, and an equal part of a total of n.
     n_classes = len(core.classes_)
     parts = values * counts * n_classes / len(kept)
-    return not np.allclose(parts, np.maximum(parts.round(), 1), rtol=1e-9) or parts.round().sum() != n_classes
+    if not np.allclose(parts, np.maximum(parts.round(), 1), rtol=1e-9) or parts.round().sum() != n_classes:
+        return True
+    draws, by_class_in_root = _first_root(core, kept)
+    return not all(np.isclose(draws[kept == it].sum(), by_class_in_root).any() for it in values[parts.round() == 1])
 
 
 def _go_with_their_classes(core: BaseEstimator, kept: np.ndarray) -> bool:
     """Whether the cases that bear a class's weight are as many, in the first tree's root, as that class's cases."""
-    tree, factors = core.estimators_[0].tree_, _class_factors(core)
-    weights = np.bincount(next(private.samples(core)), minlength=len(kept)) if core.bootstrap else kept
-    in_root = tree.value[0, 0] * tree.weighted_n_node_samples[0]
-    return all(np.isclose(weights[kept == it].sum(), in_root[factors == it].sum()) for it in factors)
+    (draws, in_root), factors = _first_root(core, kept), _class_factors(core)
+    return all(np.isclose(draws[kept == it].sum(), in_root[factors == it].sum()) for it in factors)
+
+
+def _first_root(core: BaseEstimator, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What each case counted for in the first tree, and the total that the tree recorded for each class."""
+    tree = core.estimators_[0].tree_
+    draws = np.bincount(next(private.samples(core)), minlength=len(kept)) if core.bootstrap else kept
+    return draws, tree.value[0, 0] * tree.weighted_n_node_samples[0]
 
 
 def _kept(core: Model) -> np.ndarray | None:

@@ -77,7 +77,7 @@ def drop_column_importance(
     shared_index(X=X, y=y, sample_weight=sample_weight)
     source, score = models.ModelAndTable(model, X), choose_loss(loss, models.for_classes(model))
     table, seed = source.table, draw_seed(rng)
-    require_own_cases(model, table)
+    require_own_cases(model, X, y)
     groups, fit_weights = feature_groups(table, features), weights_for(model, source.as_given(table), y, sample_weight)
     for name, group in groups.items():
         if len(group) == table.shape[1]:

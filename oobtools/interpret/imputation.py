@@ -59,7 +59,7 @@ def impute(
     require_count(n_rounds, "n_rounds")
     shared_index(X=X, y=y, sample_weight=sample_weight)
     source, generator = models.ModelAndTable(model, X), np.random.default_rng(rng)
-    require_own_cases(model, source.table)
+    require_own_cases(model, X, y)
     table, weights = source.table, weights_for(model, source.as_given(source.table), y, sample_weight)
     missing, shares = table.isna().to_numpy(), np.ones(len(table)) if weights is None else weights
     if (is_empty := missing[shares > 0].all(axis=0)).any():

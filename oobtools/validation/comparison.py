@@ -150,7 +150,7 @@ def compare_boundaries(
     require_count(n_splits, "n_splits", 2)
     index = shared_index(X=X, y=y, groups=groups, time=time, coordinates=coordinates, sample_weight=sample_weight)
     y, classes = pipelines.as_target(X, y, models.for_classes(model))
-    require_own_cases(model, X)
+    require_own_cases(model, X, y)
     score, weights = choose_loss(loss, classes is not None), weights_for(model, X, y, sample_weight)
     codes = None if groups is None else as_codes(groups, "groups", len(y))
     units = models.groups_of(model, len(y))

@@ -330,7 +330,17 @@ def test_a_bag_gives_its_groups_to_no_other_order_of_the_rows(refit):
     bag = validation.bag_groups(DecisionTreeRegressor(), X, y, np.arange(100) // 4, 30, rng=0)
     with pytest.raises(ValueError, match="in their original order"):
         refit(bag, X.iloc[np.lexsort([X["b"], y])].reset_index(drop=True), y, rng=0)
+    with pytest.raises(ValueError, match="in their original order"):
+        refit(bag, X, y[::-1], rng=0)
     refit(bag, X.fillna(0), y, rng=0)
+
+
+def test_weights_that_balance_something_else_do_not_pass_for_balanced_classes():
+    X, _, _ = two_kinds(200, 0)
+    y, weights = np.arange(200) % 2, np.where(X["heavy"], 2.5, 0.625)
+    model = RandomForestClassifier(5, class_weight="balanced", random_state=0).fit(X, y, weights)
+    with pytest.raises(ValueError, match="pass sample_weight="):
+        oob.from_forest(model, X, y)
 
 
 @pytest.mark.parametrize("bootstrap", [True, False])
@@ -345,6 +355,7 @@ def test_weights_do_not_pass_for_the_other_class_s_weight(bootstrap):
 @pytest.mark.parametrize("kind", [RandomForestRegressor, ExtraTreesClassifier])
 def test_a_weighted_forest_without_a_bootstrap_knows_its_training_rows(kind):
     X, y, weights = two_kinds(200, 0)
+    weights[:7] = 0
     model = kind(5, max_depth=3, bootstrap=False, random_state=0).fit(X, y > 0, weights)
     found = [
         interpret.drop_column_importance(model, X, y > 0, test=(X, y > 0, weights), sample_weight=given, rng=0).values
