@@ -32,6 +32,7 @@ class Kind(StrEnum):
     JUDGE_FAILS_IT = auto()
     JUDGE_CANNOT_TELL = auto()
     PASSES_ON_OWN_DATA = auto()
+    PASSES_UNREPAIRED = auto()
     FAILS_ON_GIVEN_DATA = auto()
     ENDS_AS_IF_WRONG = auto()
     STOPPED = auto()
@@ -72,6 +73,7 @@ _WORDS = {
     ),
     Kind.JUDGE_CANNOT_TELL: "{cell} got {0:g}, but the judge couldn't confirm that mark: {detail}",
     Kind.PASSES_ON_OWN_DATA: "{cell} got {0:g}, as from nbgrader, but only as the notebook changes or reads {detail}",
+    Kind.PASSES_UNREPAIRED: "{cell} got {0:g}, as from nbgrader, but only when the notebook ran without repairs",
     Kind.FAILS_ON_GIVEN_DATA: "{cell} failed with the master's {detail}, where nbgrader would use the notebook's own",
     Kind.ENDS_AS_IF_WRONG: "{cell} got {0:g}, as from nbgrader, though the test ended in {detail}",
     Kind.STOPPED: "{cell} {detail}, which may have cost marks",

@@ -29,6 +29,7 @@ from nbgrader.converters import Autograde, GenerateAssignment
 from traitlets.utils.importstring import import_item
 
 SAME_PROCESS_TAG = "same-process"
+SKIP_TAG = "skip-execution"  # nbgrader doesn't run such a cell
 ID_CELL, ID_NAME = "student-id", "student_id"
 
 # Students fill in an answer, and may edit a plain cell. Tests and locked cells are always the master's.
@@ -60,6 +61,10 @@ class MasterCell:
     def shown_attachments(self) -> dict[str, object]:
         """The pictures that the student version shows. Any other is the model answer's, or a mark scheme's."""
         return shown_attachments(self.released, self.saved.get("attachments", {}))
+
+    @property
+    def is_tagged_to_skip(self) -> bool:
+        return SKIP_TAG in self.saved.metadata.get("tags", [])
 
     @property
     def has_hidden_code(self) -> bool:

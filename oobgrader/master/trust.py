@@ -69,12 +69,12 @@ def _with_helpers(master: Master, test: MasterCell) -> str:
 @cache
 def needed_cells(master: Master, judged: frozenset[MasterCell]) -> frozenset[MasterCell]:
     """The locked cells that these tests rest on."""
-    wanted, needed = set[str](), set()
+    wanted, needed = set[str](), set[MasterCell]()
     locked = [cell.model for cell in master.cells if cell.kind == "code" and cell.role == "locked"]
     given_data = frozenset[str]().union(*map(names.defined, locked))
     for cell in (cell for cell in reversed(master.cells) if cell.kind == "code"):
         may_change = names.bound(cell.model) | (flow.of(cell.model).reads & given_data)
-        if cell in judged or (cell.role == "locked" and may_change & (wanted | {"*"})):
+        if cell in judged or (cell.role == "locked" and needed and may_change & (wanted | {"*"})):
             needed.add(cell)
             wanted |= reads(master, cell, cell.model)
     return frozenset(needed - judged)

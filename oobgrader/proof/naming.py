@@ -11,10 +11,13 @@ from oobgrader import names
 from oobgrader.master.notebooks import Assignment
 
 
-def named_files(assignment: Assignment, candidates: Collection[str], used: Collection[str]) -> set[str]:
+def named_files(
+    assignment: Assignment, candidates: Collection[str], used: Collection[str], by_folder: bool = True
+) -> set[str]:
     """Those of `candidates` that are imported, or named by a whole path, in text that students get.
 
-    `used` are the files that the visible notebook opens.
+    `used` are the files that the visible notebook opens. Going `by_folder` is safe only if it is known which files
+    the hidden tests open.
     """
     cells = [cell for master in assignment.masters for cell in master.cells]
     prose = _plain("\n".join(cell.released for cell in cells if cell.kind != "code"))
@@ -26,7 +29,7 @@ def named_files(assignment: Assignment, candidates: Collection[str], used: Colle
     # A folder that the notebook reads from is named for that reason, and not to hand out all that is in it.
     spoken_for = {folder for name in used for folder in _folders(name)}
     folders = {folder for name in waiting for folder in _folders(name)} - spoken_for
-    folders = {folder for folder in folders if _names_folder(prose, folder)}
+    folders = {folder for folder in folders if by_folder and _names_folder(prose, folder)}
     found = {name for name in waiting if folders.intersection(_folders(name)) and not names_path(hidden_code, name)}
     found |= {*used, *(waiting & {"requirements.txt"})}
     text = prose

@@ -9,7 +9,7 @@ from oobgrader.course import Course
 from oobgrader.master.notebooks import Assignment
 from oobgrader.master.plan import CellPlan, FileUse, Plan
 from oobgrader.proof import notices, ways
-from oobgrader.proof.sharing import share_files, written_files
+from oobgrader.proof.sharing import rebuilt_files, share_files, written_files
 from oobgrader.proof.trials import Trials
 from oobgrader.running.inside.messages import Role
 from oobgrader.running.processes import Launcher
@@ -23,7 +23,8 @@ def prove(course: Course, assignment: Assignment, launcher: Launcher, libraries:
     launcher.prepare_judges(course.library.preparer, [test for test in tests if course.library.name in test])
     trials, draft = Trials(launcher, assignment), _draft(course, assignment, launcher)
     outcome = ways.settle(trials, draft)
-    if written := written_files(outcome):  # a test may have passed on the master's old copy of one
+    written = written_files(outcome) | rebuilt_files(trials, outcome)
+    if written:  # a test may have passed on the master's old copy of one
         outcome = ways.settle(trials, replace(draft, files={**draft.files, **dict.fromkeys(written, FileUse.WRITTEN)}))
     outcome = share_files(course, trials, outcome)
     runs = [run for each in outcome.runs.values() for run in (each.page, each.marks)]

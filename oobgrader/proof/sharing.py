@@ -42,7 +42,16 @@ def _openings(outcome: Outcome) -> Iterator[_Opening]:
 def written_files(outcome: Outcome) -> set[str]:
     """The master's files that are left over from running it: the notebook overwrites them before it reads them."""
     first = {opening.name: opening for opening in reversed(list(_openings(outcome)))}
-    return {name for name, opening in first.items() if opening.is_overwritten} & outcome.plan.assignment.files.keys()
+    overwritten = {name for name, opening in first.items() if opening.is_overwritten}
+    known = {name for name, use in outcome.plan.files.items() if use.is_written}
+    return (overwritten | known) & outcome.plan.assignment.files.keys()
+
+
+def rebuilt_files(trials: Trials, outcome: Outcome) -> set[str]:
+    """Those that it changes in place, as it does a database, and can as well make from nothing."""
+    changed = {name for runs in outcome.runs.values() for name in runs.marks.written} - written_files(outcome)
+    candidates = [] if outcome.failing() else sorted(changed & outcome.plan.assignment.given.keys())
+    return {name for name in candidates if trials.run(_without(outcome.plan, [name])).is_as_good_as(outcome)}
 
 
 def share_files(course: Course, trials: Trials, outcome: Outcome) -> Outcome:
@@ -102,7 +111,7 @@ class _Sharing:
         unopened = self.assignment.files.keys() - self.read - self.written
         only_answers = self.read_visibly - self.read_by_given_code
         mentioned = naming.mentioned_files(self.assignment, only_answers, self.read_by_given_code)
-        named = naming.named_files(self.assignment, unopened, self.read_by_given_code | mentioned)
+        named = naming.named_files(self.assignment, unopened, self.read_by_given_code | mentioned, not self.unproved)
         uses = {name: self._use(name, named, only_answers - mentioned) for name in self.assignment.files}
         withheld = {name for name, use in uses.items() if use in _LENT and name in self.assignment.given}
         return self._lending_blindly(replace(self._lending(withheld, uses), files=uses), withheld)

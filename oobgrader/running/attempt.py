@@ -33,7 +33,7 @@ class Attempt:
     def __init__(self, plan: Plan, notebook: Rebuilt, session: Session, stoppages: Stoppages, manner: Manner) -> None:
         self.plan, self.notebook, self.master, self.session = plan, notebook, notebook.master, session
         self.stoppages, self.manner = stoppages, manner
-        self.cells = [cell for cell in notebook.cells if cell.is_or_was_code]
+        self.cells = [cell for cell in notebook.cells if cell.is_or_was_code and not cell.is_skipped]
         self.run = Run()
         self._room_for_output = limits.NOTEBOOK_OUTPUT
         self._id_is_unread = False
@@ -110,7 +110,9 @@ class Attempt:
         pictures = drawn.pictures if drawn and drawn.fingerprint == fingerprint else ()
         draw = not pictures and (task.code.draw or bool(is_model and fingerprint))
         with self._lending(step):
-            report = self._do(step, replace(task, code=replace(task.code, draw=draw)))
+            report = self._do(
+                step, replace(task, code=replace(task.code, draw=draw), may_go_on=self.notebook.may_go_on)
+            )
         if pictures and not report.raised:
             self.run.reports[step] = replace(report, outputs=list(map(messages.Displayed, pictures)))
 
@@ -243,6 +245,9 @@ class Attempt:
             self.run.imported[role] += seen.imported
         for name in self.session.accessed_files():
             self.run.accessed.setdefault(name, step)
+        if self.session.setup.students_files:
+            with self._blaming(step):
+                self.run.written |= self.session.written_files()
 
 
 class Restart(Exception):

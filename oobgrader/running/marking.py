@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 from oobgrader import scoring, side_effects
 from oobgrader.concerns import Concern, Kind, Notes
 from oobgrader.keys import CellKey
-from oobgrader.master.notebooks import ID_CELL, Master
+from oobgrader.master.notebooks import ID_CELL, Master, MasterCell
 from oobgrader.master.plan import Plan, Way
 from oobgrader.running import confirming, narration, outputs
 from oobgrader.running.inside.messages import Leniency, Output, Report, Traceback
@@ -17,7 +17,7 @@ from oobgrader.running.processes import Launcher
 from oobgrader.running.run import Step
 from oobgrader.running.runs import Runner, Runs
 from oobgrader.running.watchdog import Stop
-from oobgrader.submission import reading, rebuild
+from oobgrader.submission import reading, rebuild, unrepaired
 from oobgrader.submission.choose import Work
 from oobgrader.submission.rebuild import Rebuilt, RebuiltCell
 
@@ -65,9 +65,10 @@ def mark(launcher: Launcher, plan: Plan, works: list[Work], seed: int) -> list[M
         if not work.handed_in:
             marked.append(Marked(work))
             continue
-        runs = Runner(launcher, plan, replace(work, left_before=left), seed).run()
+        work = replace(work, left_before=left)
+        runs = Runner(launcher, plan, work, seed).run()
         narration.tell_runs(runs, work.notebook)
-        marked.append(_settle(runs, work))
+        marked.append(_settle(runs, work, _without_repairs(launcher, runs, work, seed)))
         left = {**left, **runs.page.files_left}
     return marked
 
@@ -77,11 +78,25 @@ def try_notebook(launcher: Launcher, plan: Plan, master: Master, notebook: Noteb
     return marked.outcomes
 
 
-def _settle(runs: Runs, work: Work) -> Marked:
+def _without_repairs(launcher: Launcher, runs: Runs, work: Work, seed: int) -> dict[MasterCell, float]:
+    """The marks from running the notebook as it was handed in, if a repair may have cost any."""
+    notebook = work.unrepaired
+    lost = {test.original for test in work.notebook.tests if runs.report(test).score < (test.master_cell.points or 0)}
+    if notebook is None or runs.marks.stopped or not any(test.original in lost for test in notebook.tests):
+        return {}
+    went_on = any(Leniency.WENT_ON in report.leniencies for report in runs.marks.reports.values())
+    if unrepaired.runs_alike(notebook, work.notebook) and not went_on:
+        return {}
+    plain = Runner(launcher, runs.plan, replace(work, notebook=notebook), seed).run_in_order()
+    return {test.master_cell: plain.report(test).score for test in notebook.tests}
+
+
+def _settle(runs: Runs, work: Work, without_repairs: dict[MasterCell, float]) -> Marked:
     notebook, marked = work.notebook, Marked(work, typed_id=runs.page.student_id)
     lost = []
     for test in notebook.tests:
-        marked.outcomes[notebook.master.key(test.master_cell)] = outcome = _score(runs, notebook, test, marked.notes)
+        outcome = _score(runs, notebook, test, without_repairs.get(test.master_cell, 0), marked.notes)
+        marked.outcomes[notebook.master.key(test.master_cell)] = outcome
         narration.tell_score(test.master_cell.name, outcome.score, outcome.max_score, outcome.message)
         marked.hidden_errors[notebook.number(test)] = list(map(outputs.for_notebook, _hidden_errors(runs, test)))
         if outcome.score < outcome.max_score:
@@ -95,11 +110,13 @@ def _settle(runs: Runs, work: Work) -> Marked:
     return marked
 
 
-def _score(runs: Runs, notebook: Rebuilt, test: RebuiltCell, notes: Notes) -> CellScore:
+def _score(runs: Runs, notebook: Rebuilt, test: RebuiltCell, without_repairs: float, notes: Notes) -> CellScore:
     points, plan = test.master_cell.points or 0, runs.plan.cells[test.master_cell]
     if points == 0:
         return CellScore(0.0, 0.0)
     score, concern = confirming.confirmed(runs, notebook, test)
+    if without_repairs > runs.report(test).score:
+        score, concern = without_repairs, notebook.concern(Kind.PASSES_UNREPAIRED, test, without_repairs)
     if plan.models_failure:
         concern = notebook.concern(Kind.TEST_IN_DOUBT, test, score, detail=plan.models_failure)
     notes.concerns += filter(None, [concern, _about_the_last_value(runs, notebook, test, score)])

@@ -33,6 +33,7 @@ class Run:
     # Observed only for the model answers
     opened: list[tuple[Step, OpenedFile]] = field(default_factory=list)
     accessed: dict[str, Step] = field(default_factory=dict)  # first; it has files that Python didn't see opened
+    written: set[str] = field(default_factory=set)
     fingerprints: dict[RebuiltCell, str] = field(default_factory=dict)
     imported: defaultdict[Role, list[str]] = field(default_factory=lambda: defaultdict(list))
 

@@ -65,6 +65,10 @@ class Runner:
         hides_nothing = not must_run_in_order and not any(map(self.plan.hidden_part, self.master.tests))
         return Runs(self.plan, page, page if hides_nothing else self._in_order())
 
+    def run_in_order(self) -> Runs:
+        """For marks alone: nothing is confirmed, and none of it may be shown."""
+        return Runs(self.plan, Run(), self._in_order())
+
     def _with_snapshots(self, for_marks: bool) -> Run:
         def steps(attempt: Attempt) -> None:
             hidden = HiddenTests(attempt)

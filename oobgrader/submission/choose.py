@@ -11,6 +11,7 @@ from oobgrader.master.notebooks import Assignment, Master, MasterCell, digest
 from oobgrader.submission import reading, suspicions
 from oobgrader.submission.reading import StudentCell, Submission, UnreadableSubmission
 from oobgrader.submission.rebuild import Rebuilt, rebuild
+from oobgrader.submission.unrepaired import as_handed_in
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Work:
     name: str = ""  # of the student's file
     handed_in: bool = True
     left_before: dict[str, bytes] = field(default_factory=dict)  # what the assignment's earlier notebooks wrote
+    unrepaired: Rebuilt | None = None
 
     def digests(self, given: Container[str]) -> dict[CellKey, str]:
         """For each cell that can be marked by hand, a digest of the work that the mark would be for."""
@@ -75,7 +77,7 @@ def choose(assignment: Assignment, submission: Submission, ignore: list[str], no
         beside = reading.beside(submission, name, ignore)
         notes.concerns += suspicions.misplaced_writing(assignment, candidates[name], cells_in[name], beside)
         notes.concerns += suspicions.hidden_tests_held(assignment, master, cells_in[name])
-        works.append(Work(candidates[name], beside, name))
+        works.append(Work(candidates[name], beside, name, unrepaired=as_handed_in(master, cells_in[name])))
     unread = {name: fault for name, fault in faults.items() if reading.CHECKPOINTS not in name}
     problems = [Concern(Kind.UNREADABLE_FILE, files=(name,), detail=fault) for name, fault in unread.items()]
     if not any(work.handed_in for work in works):

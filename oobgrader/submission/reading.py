@@ -19,7 +19,7 @@ from typing import IO, TypeVar
 
 from oobgrader import limits, names
 from oobgrader.concerns import Notes
-from oobgrader.master.notebooks import digest
+from oobgrader.master.notebooks import SKIP_TAG, digest
 from oobgrader.text import printable
 
 # isort: split
@@ -50,6 +50,7 @@ class StudentCell:
     cell_id: str | None = None
     attachments: Attachments | None = None
     checksum: str | None = None  # nbgrader's, from when the cell was handed out
+    is_tagged_to_skip: bool = False
 
 
 @dataclass
@@ -224,6 +225,7 @@ def _cell(cell: dict[str, object]) -> StudentCell:
         _field(cell, "id", str) or _field(metadata, "id", str),  # Colab keeps it in the metadata
         _field(cell, "attachments", dict),
         _field(_field(metadata, "nbgrader", dict), "checksum", str),
+        SKIP_TAG in (_field(metadata, "tags", list) or ()),
     )
 
 

@@ -26,12 +26,20 @@ class RebuiltCell:
     attachments: Attachments | None = None
     is_merged: bool = False  # it stands for several cells, so an error doesn't end it
     protected_names: frozenset[str] = frozenset()  # names that it mustn't change, if they already have values
+    is_tagged_to_skip: bool = False  # by the student
 
     @property
     def master_cell(self) -> MasterCell:
         """The original of a cell that is known to have one."""
         assert self.original
         return self.original
+
+    @property
+    def is_skipped(self) -> bool:
+        """A test or an answer runs whatever its tags."""
+        if self.original is None:
+            return self.is_tagged_to_skip
+        return self.original.is_tagged_to_skip and self.original.role in ("plain", "locked")
 
     @property
     def is_or_was_code(self) -> bool:
@@ -64,6 +72,7 @@ class Rebuilt:
     notes: Notes = field(default_factory=Notes)
     resemblance: int = 0  # how many of the master's cells the notebook was seen to have
     is_foreign: bool = False  # its labels are mostly another assignment's
+    may_go_on: bool = True  # a cell, past a prompt, an exit or something that is missing
 
     @cached_property
     def tests(self) -> list[RebuiltCell]:
@@ -156,6 +165,10 @@ def _fill(match: Match, original: MasterCell) -> RebuiltCell:
     is_answer_elsewhere = original.role == "answer" and cell is None and own & match.students_names()
     if cell is None and original.grade_id and original not in match.claims and not is_answer_elsewhere:
         match.notes.repairs.append(f"{original.name} was missing")
+    if cell and cell.is_tagged_to_skip and original.role == "test":
+        match.notes.concerns.append(match.master.concern(Kind.CHANGES_JUPYTER, original))
+    elif cell and cell.is_tagged_to_skip and original.role == "answer":
+        match.notes.repairs.append(f"ran {original.name}, though it is tagged to be skipped")
     if original.role in ("test", "locked"):
         return RebuiltCell(
             original.kind, original.saved.source, original, attachments=original.saved.get("attachments")
@@ -196,7 +209,9 @@ def _extras(match: Match) -> tuple[Placed, Placed]:
     above, waiting = None, list[RebuiltCell]()
     for cell in match.cells:
         if cell in match.unmatched:
-            waiting.append(RebuiltCell(cell.kind, cell.source, attachments=cell.attachments))
+            waiting.append(
+                RebuiltCell(cell.kind, cell.source, None, cell.attachments, is_tagged_to_skip=cell.is_tagged_to_skip)
+            )
         elif below := originals.get(cell):
             follows_answer = above and above.role == "answer" and match.place(above) < match.place(below)
             (before[below] if below.role == "answer" and not follows_answer else after[above]).extend(waiting)

@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 from support import generated
-from support.classroom import NAME, Classroom, answer, graded, locked, needs_confinement
+from support.classroom import NAME, Classroom, answer, cell, graded, locked, needs_confinement
 
 from oobgrader import flow
 from oobgrader.running.inside import messages
@@ -302,3 +302,34 @@ def test_slips_and_settings_that_cost_nothing_in_jupyter_cost_nothing_here(tmp_p
         room.submit(name, room.solved().change("a", f"{slip}\n{right}"))
     room.grade()
     assert {who: it.score for who, it in room.results().items()} == dict.fromkeys(slips, 1)
+
+
+def test_no_repair_costs_a_mark(tmp_path):
+    cells = [
+        locked("setup", "cart, queue = [], [1, 2]"),
+        answer("best", "best = 9"),
+        {**cell("best = None"), "metadata": {"tags": ["skip-execution"]}},
+        graded("t-best", "assert best == 9"),
+        answer("first", "first = queue.pop(0)"),
+        graded("t-first", "assert first == 1"),
+        answer("size", "size = len(cart)"),
+        graded("t-size", "", "assert size == 0"),
+    ]
+
+    def notebooks(room):
+        moved = room.solved().change("first", "first = 1\ncart.append(1)")
+        moved["cells"].append(moved["cells"].pop(4))
+        moved["cells"].append(moved["cells"].pop(4))
+        skipped = room.solved().add("best = 0", "t-best")
+        skipped["cells"][3]["metadata"] = {"tags": ["skip-execution"]}
+        return {
+            "stray": room.solved().change("best", "best = 9\nprint(first)"),
+            "prompt": room.solved().add("input()\nbest = 0", "t-best"),
+            "typed": room.solved().change("t-best", "assert best == 9\nspare = cart.append(1)"),
+            "moved": moved,
+            "skipped": skipped,
+        }
+
+    results = compare(tmp_path, cells, {}, notebooks)
+    assert {it.score for it in results.values()} == {3}
+    assert {who for who, it in results.items() if it.status == "graded"} == {"model", "skipped"}

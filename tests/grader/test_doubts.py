@@ -1,7 +1,9 @@
 """Tests that the model answers can't prove, or that they fail."""
 
+import sqlite3
+
 import pytest
-from support.classroom import NAME, Classroom, answer, cell, graded, homework
+from support.classroom import NAME, Classroom, answer, cell, graded, homework, locked
 from support.marking import in_formgrader
 from support.term import run
 
@@ -103,3 +105,27 @@ def test_an_unproved_test_reads_the_file_that_the_student_wrote(tmp_path, settin
         room.submit(f"wrote{number}", room.solved().change("a", f"done = open('out.txt', 'w').write('{number}')"))
     room.grade()
     assert standings(room) == [(1, "graded", False), (0, "graded", False)]
+
+
+def test_naming_a_folder_hands_out_nothing_that_an_unproved_test_may_read(tmp_path):
+    cells = [
+        cell("There is a sample in `data/`.", "markdown"),
+        answer("a", "raise NotImplementedError()"),
+        graded("t", "assert size", "assert size(f'data/case{1}.txt') == 1"),
+    ]
+    room = Classroom(tmp_path, cells, {"data/case1.txt": "x"})
+    assert "data/case1.txt" in room.command("oobtools", "release", NAME, status=1)
+
+
+def test_a_database_that_the_model_answer_makes_is_not_handed_out(tmp_path):
+    script = "drop table if exists t; create table t (x); insert into t values (42)"
+    finished = sqlite3.connect(":memory:")
+    finished.executescript(script)
+    cells = [
+        cell("Make `shop.db`.", "markdown"),
+        locked("setup", "import sqlite3"),
+        answer("a", f"sqlite3.connect('shop.db').executescript({script!r})"),
+        graded("t", "assert sqlite3.connect('shop.db').execute('select x from t').fetchall() == [(42,)]"),
+    ]
+    room = Classroom(tmp_path, cells, {"shop.db": finished.serialize()})
+    assert "shop.db (the notebook writes it)" in room.command("oobtools", "release", NAME)

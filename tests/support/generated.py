@@ -6,6 +6,7 @@ from support.classroom import answer, cell, graded, locked
 
 SETUP = """import asyncio, collections, concurrent.futures, copy, fractions, inspect, logging, multiprocessing, os
 import random, sys, time, types, unittest, warnings
+from operator import *
 import joblib
 import numpy as np
 import pandas as pd"""

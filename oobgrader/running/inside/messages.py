@@ -127,6 +127,7 @@ class RunCell(Message, frozen=True):
     is_merged: bool = False  # it stands for several cells, so an error doesn't end it
     protected_names: frozenset[str] = frozenset()  # they keep any values that they have
     judges_imports: frozenset[str] = frozenset()  # a student can use these in Jupyter, but not during grading
+    may_go_on: bool = True
 
 
 class RunTest(Message, frozen=True):

@@ -90,7 +90,7 @@ class Student(Worker[ToStudent]):
     def _run_cell(self, cell: messages.RunCell) -> Report:
         def may_go_on(error: BaseException) -> bool:
             is_judges = isinstance(error, NameError) and error.name in cell.judges_imports
-            return cell.is_merged or is_judges or isinstance(error, _LACKS + _INTERRUPTIONS)
+            return cell.is_merged or is_judges or (cell.may_go_on and isinstance(error, _LACKS + _INTERRUPTIONS))
 
         if cell.is_students:
             self.shell.authors.students.add(file_name(cell.code.cell))
