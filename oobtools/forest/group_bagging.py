@@ -144,7 +144,11 @@ def require_own_cases(model: BaseEstimator | GroupBag, X: TableLike, y: ArrayLik
         return
     known, given = model.oob.index, shared_index(X=X, y=y)
     is_shuffled = known is not None and given is not None and set(known) == set(given) and not known.equals(given)
-    if is_shuffled or not (np.array_equal(np.ravel(y), model.oob.y) and _agree(model.recipe.table, X)):
+    is_renumbered = given is not None and given.equals(pd.RangeIndex(len(given)))
+    target = pipelines.as_target(X, y, model.classes is not None)[0]
+    if (is_shuffled and not is_renumbered) or not (
+        np.array_equal(target, model.oob.y) and _agree(model.recipe.table, X)
+    ):
         raise ValueError(
             f"the bag knows the groups of its {len(model.inbag)} cases, and X or y differs from them: pass the rows "
             "and columns that it was fitted to, in their original order, or call bag_groups on this table"

@@ -35,6 +35,9 @@ def impute(
     again. The fills are made with the help of y, so the OOB error of a forest fitted to them can be
     optimistic: judge it on other cases, filled without their y.
 
+    Where weights make the draws unequal, each proximity is first divided by the chance that some tree omits both
+    cases. Otherwise a heavy case, which is seldom out of bag, would lend too little.
+
     Args:
         model: The forest, or any model that `from_forest` takes, whose settings to copy. It needn't be fitted,
             and it isn't changed.

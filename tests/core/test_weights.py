@@ -327,7 +327,7 @@ def test_a_bag_gives_its_groups_to_no_other_order_of_the_rows(refit):
     X, y, _ = two_kinds(100, 0)
     y = np.sort(y > 0) * 1.0  # so that y alone can't show the order
     X = X.assign(a=X["a"].where(X["heavy"] > 0), heavy=X["heavy"].where(X["heavy"] == 0))  # a gap in every row
-    bag = validation.bag_groups(DecisionTreeRegressor(), X, y, np.arange(100) // 4, 30, rng=0)
+    bag = validation.bag_groups(DecisionTreeRegressor(), X.set_axis(X.index[::-1]), y, np.arange(100) // 4, 30, rng=0)
     with pytest.raises(ValueError, match="in their original order"):
         refit(bag, X.iloc[np.lexsort([X["b"], y])].reset_index(drop=True), y, rng=0)
     with pytest.raises(ValueError, match="in their original order"):
