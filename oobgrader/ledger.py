@@ -153,7 +153,7 @@ def _past_a_locked_file(student: str) -> Iterator[None]:
 def _fill_record(job: Job, plan: Plan, notebooks: list[Marked], earlier: Record) -> None:
     record, notes = job.record, [job.notes, *(marked.notes for marked in notebooks)]
     record.repairs = _distinct(repair for each in notes for repair in each.repairs)
-    record.remarks = _distinct(remark for each in notes for remark in each.remarks)
+    record.remarks = _distinct(remark for each in notes for remark in each.remarks if remark not in record.repairs)
     record.concerns = [it.storable() for it in dict.fromkeys(concern for each in notes for concern in each.concerns)]
     record.handed_out = [printable(name) for name in plan.files_for_students() if is_picture(name)]
     record.cells = [CellRecord(cell.key, cell.work) for cell in earlier.cells if cell.work]

@@ -12,7 +12,7 @@ _SETTINGS = re.compile(
     r"[gs]etcontext|dps|prec|set_?printoptions|(re)?set_option|options|seterr|set_config|setlocale|setrecursionlimit"
     r"|set_int_max_str_digits|init_printing|chdir|environ|putenv"
 )
-_SETTINGS_OF_OUTPUT = re.compile(r"filterwarnings|simplefilter|rcParams|basicConfig")
+_SETTINGS_OF_OUTPUT = re.compile(r"filterwarnings|simplefilter|rcParams|basicConfig|addHandler|setLevel")
 _JUPYTERS_WORKINGS = re.compile(r"(ast|input)_transformers\w*|_?showtraceback|set_custom_exc|run_(cell|code|ast_nodes)")
 _LINE_MAGIC = re.compile(r"^\s*%(?!%|time)", re.MULTILINE)
 # A test that uses no other library, and none of the settings above, leaves the libraries as it found them.
@@ -27,6 +27,12 @@ def changes_a_setting(source: str) -> bool:
 def changes_any_setting(source: str) -> bool:
     """Even one that changes no value, but only what is drawn or warned of."""
     return changes_a_setting(source) or any(map(_SETTINGS_OF_OUTPUT.fullmatch, _attributes_and_imports(source)))
+
+
+@lru_cache(maxsize=512)
+def has_a_function_that_changes_a_setting(source: str) -> bool:
+    is_worth_parsing = _SETTINGS.search(source) or _SETTINGS_OF_OUTPUT.search(source)
+    return bool(is_worth_parsing) and changes_any_setting(names.only(source, names.DEFINITIONS))
 
 
 def runs_other_code(source: str) -> bool:

@@ -24,6 +24,7 @@ class FileUse(Enum):
     MAYBE_A_KEY = "only a model answer opens it, and the student version never mentions it"
     RELEASED_MAYBE_A_KEY = "only a model answer opens it, but it is already in the release folder"
     UNCLEAR = "a test has no model answer, so nothing shows whether students need it"
+    REBUILT = "the model answers change it and can make it from nothing, so it may be their result"
     KEPT_BACK = "Oobtools.keep_back or answer_modules lists it"
     WRITTEN = "the notebook writes it"
     SHOWN_AND_WRITTEN = "the student version shows it, but the notebook writes it"
@@ -38,8 +39,8 @@ class FileUse(Enum):
 
     @property
     def is_for_students_code(self) -> bool:
-        is_released = self in (FileUse.RELEASED_BEFORE, FileUse.RELEASED_MAYBE_A_KEY)
-        return (self.is_handed_out or is_released) and not self.is_written
+        may_have_it = self in (FileUse.RELEASED_BEFORE, FileUse.RELEASED_MAYBE_A_KEY, FileUse.REBUILT)
+        return (self.is_handed_out or may_have_it) and not self.is_written
 
 
 class Way(Enum):

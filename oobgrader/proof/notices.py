@@ -22,6 +22,8 @@ def notices(plan: Plan) -> Iterator[str]:
     for master in plan.assignment.masters:
         for test in master.tests:
             yield from (f"{master.name}.ipynb, test {test.name}: {notice}" for notice in _about_test(plan, test))
+        if tagged := [it.name for it in master.cells if it.is_tagged_to_skip and it.role in ("test", "answer")]:
+            yield f"{master.name}.ipynb: these cells are run, though nbgrader would skip them: {', '.join(tagged)}."
         if unproved := [test.name for test in master.tests if plan.cells[test].is_unproved]:
             yield (
                 f"{master.name}.ipynb: these tests went unproved, because their answers have no model. They are marked "

@@ -23,10 +23,11 @@ def prove(course: Course, assignment: Assignment, launcher: Launcher, libraries:
     launcher.prepare_judges(course.library.preparer, [test for test in tests if course.library.name in test])
     trials, draft = Trials(launcher, assignment), _draft(course, assignment, launcher)
     outcome = ways.settle(trials, draft)
-    written = written_files(outcome) | rebuilt_files(trials, outcome)
+    rebuilt = rebuilt_files(trials, outcome)
+    written = written_files(outcome) | {name for name in rebuilt if course.keeps_back(assignment.name, name)}
     if written:  # a test may have passed on the master's old copy of one
         outcome = ways.settle(trials, replace(draft, files={**draft.files, **dict.fromkeys(written, FileUse.WRITTEN)}))
-    outcome = share_files(course, trials, outcome)
+    outcome = share_files(course, trials, outcome, rebuilt)
     runs = [run for each in outcome.runs.values() for run in (each.page, each.marks)]
     _preload(course, assignment, launcher, libraries, runs)
     plan = replace(ways.as_observed(outcome), model_ids=frozenset(run.student_id for run in runs if run.student_id))

@@ -54,14 +54,14 @@ def rebuilt_files(trials: Trials, outcome: Outcome) -> set[str]:
     return {name for name in candidates if trials.run(_without(outcome.plan, [name])).is_as_good_as(outcome)}
 
 
-def share_files(course: Course, trials: Trials, outcome: Outcome) -> Outcome:
+def share_files(course: Course, trials: Trials, outcome: Outcome, rebuilt: set[str]) -> Outcome:
     """The `outcome` had every file in reach. Returns one under a plan that gives each file its use."""
-    return _Sharing(course, trials, outcome).decide() if outcome.plan.assignment.files else outcome
+    return _Sharing(course, trials, outcome, rebuilt).decide() if outcome.plan.assignment.files else outcome
 
 
 class _Sharing:
-    def __init__(self, course: Course, trials: Trials, outcome: Outcome) -> None:
-        self.course, self.trials, self.baseline = course, trials, outcome
+    def __init__(self, course: Course, trials: Trials, outcome: Outcome, rebuilt: set[str]) -> None:
+        self.course, self.trials, self.baseline, self.rebuilt = course, trials, outcome, rebuilt
         self.plan, self.assignment = outcome.plan, outcome.plan.assignment
         self.written = written_files(outcome)
         self.openings = [it for it in _openings(outcome) if it.name in self.assignment.files.keys() - self.written]
@@ -181,6 +181,8 @@ class _Sharing:
             return FileUse.SHOWN_AND_WRITTEN if name in self.pictures else FileUse.WRITTEN
         if name in self.pictures:
             return FileUse.NAMED
+        if name in self.rebuilt:
+            return FileUse.REBUILT
         if name in maybe_keys:
             return FileUse.RELEASED_MAYBE_A_KEY if is_released else FileUse.MAYBE_A_KEY
         if name in self.read:

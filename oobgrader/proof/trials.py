@@ -1,7 +1,7 @@
 """Run the model answers under a plan that is being tried."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from oobgrader.master.notebooks import Assignment, MasterCell
 from oobgrader.master.plan import Plan
@@ -52,9 +52,5 @@ class Trials:
         self.works = [Work(rebuild.model(master), assignment.notebook_files | edited) for master in assignment.masters]
 
     def run(self, plan: Plan) -> Outcome:
-        runs, left = {}, dict[str, bytes]()
-        for work in self.works:
-            runner = Runner(self.launcher, plan, replace(work, left_before=left), self.seed, is_model=True)
-            runs[work.notebook] = runner.run()
-            left = left | runs[work.notebook].page.files_left
-        return Outcome(plan, runs)
+        runner = Runner(self.launcher, plan, self.seed, is_model=True)
+        return Outcome(plan, {work.notebook: runner.run(work) for work in self.works})

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from oobgrader import flow, limits, names
+from oobgrader import flow, limits, names, side_effects
 from oobgrader.master import trust
 from oobgrader.running.attempt import Attempt, Restart
 from oobgrader.running.folder import State
@@ -46,7 +46,9 @@ class HiddenTests:
         self.attempt, self.session, self.run, self.notebook = attempt, attempt.session, attempt.run, attempt.notebook
         self.files: dict[RebuiltCell, State] = {}  # as they were at each snapshot
         tests = [test for test in self.notebook.tests if test.master_cell.points]
-        self.cells = attempt.cells[: attempt.cells.index(tests[-1]) + 1] if tests else []  # which can bear on a mark
+        up_to_the_last = attempt.cells[: attempt.cells.index(tests[-1]) + 1] if tests else []
+        self.is_last_notebook = attempt.master is attempt.plan.assignment.masters[-1]
+        self.cells = up_to_the_last if self.is_last_notebook else attempt.cells  # which can bear on a mark
 
     def take_snapshot(self, test: RebuiltCell) -> None:
         if test not in self.cells:
@@ -64,8 +66,14 @@ class HiddenTests:
         if survey.has_threads:
             self.run.with_threads.add(test)
         is_followed = test is not self.cells[-1] and self.attempt.marker(test) == "student"
-        if survey.has_threads or (is_followed and trust.changes_a_library(self.notebook.master, test.master_cell)):
+        if survey.has_threads or (is_followed and self._changes_a_library(test)):
             self._note_trace(test)
+
+    def _changes_a_library(self, test: RebuiltCell) -> bool:
+        """The hidden part plainly does, or may call a function of the student's that does."""
+        written = [cell.source for cell in self.cells[: self.cells.index(test)] if cell.is_written]
+        in_theirs = any(map(side_effects.has_a_function_that_changes_a_setting, written))
+        return in_theirs or trust.changes_a_library(self.notebook.master, test.master_cell)
 
     def _needs_a_fork(self, test: RebuiltCell, changeable: frozenset[str]) -> bool:
         """A module of the course's own may look up any of the notebook's variables."""
@@ -149,7 +157,8 @@ class HiddenTests:
     @contextmanager
     def _watching(self, test: RebuiltCell, carried: _Carried) -> Iterator[None]:
         """Note a trace if the hidden part that runs inside changes a file, or a variable that a later cell reads."""
-        if not (below := self.cells[self.cells.index(test) + 1 :]):
+        below = self.cells[self.cells.index(test) + 1 :]
+        if not below and self.is_last_notebook:
             yield
             return
         by_visible, by_hidden = self._read_by(below)

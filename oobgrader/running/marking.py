@@ -59,18 +59,16 @@ class Marked:
 
 
 def mark(launcher: Launcher, plan: Plan, works: list[Work], seed: int) -> list[Marked]:
-    marked, left = [], dict[str, bytes]()
-    for work in works:
+    runner, done = Runner(launcher, plan, seed), dict[Rebuilt, Runs]()
+    handed_in = [work for work in works if work.handed_in]
+    for work in handed_in:
         narration.tell_notebook(work.notebook, seed)
-        if not work.handed_in:
-            marked.append(Marked(work))
-            continue
-        work = replace(work, left_before=left)
-        runs = Runner(launcher, plan, work, seed).run()
-        narration.tell_runs(runs, work.notebook)
-        marked.append(_settle(runs, work, _without_repairs(launcher, runs, work, seed)))
-        left = {**left, **runs.page.files_left}
-    return marked
+        done[work.notebook] = runner.run(work)
+        narration.tell_runs(done[work.notebook], work.notebook)
+    without_repairs = {}
+    if _repairs_may_have_cost_marks(handed_in, done):
+        without_repairs = _as_handed_in(Runner(launcher, plan, seed), handed_in)
+    return [_settle(done[work.notebook], work, without_repairs) if work.handed_in else Marked(work) for work in works]
 
 
 def try_notebook(launcher: Launcher, plan: Plan, master: Master, notebook: NotebookNode) -> dict[CellKey, CellScore]:
@@ -78,17 +76,26 @@ def try_notebook(launcher: Launcher, plan: Plan, master: Master, notebook: Noteb
     return marked.outcomes
 
 
-def _without_repairs(launcher: Launcher, runs: Runs, work: Work, seed: int) -> dict[MasterCell, float]:
-    """The marks from running the notebook as it was handed in, if a repair may have cost any."""
-    notebook = work.unrepaired
-    lost = {test.original for test in work.notebook.tests if runs.report(test).score < (test.master_cell.points or 0)}
-    if notebook is None or runs.marks.stopped or not any(test.original in lost for test in notebook.tests):
-        return {}
-    went_on = any(Leniency.WENT_ON in report.leniencies for report in runs.marks.reports.values())
-    if unrepaired.runs_alike(notebook, work.notebook) and not went_on:
-        return {}
-    plain = Runner(launcher, runs.plan, replace(work, notebook=notebook), seed).run_in_order()
-    return {test.master_cell: plain.report(test).score for test in notebook.tests}
+def _repairs_may_have_cost_marks(works: list[Work], done: dict[Rebuilt, Runs]) -> bool:
+    is_repaired = False
+    for work in works:
+        runs, notebook = done[work.notebook], work.unrepaired or work.notebook
+        reports = (report for step, report in runs.marks.reports.items() if step not in runs.marks.stopped)
+        is_repaired |= any(Leniency.WENT_ON in report.leniencies for report in reports)
+        is_repaired |= not unrepaired.runs_alike(notebook, work.notebook)
+        lost = {it.original for it in work.notebook.tests if runs.report(it).score < (it.master_cell.points or 0)}
+        if is_repaired and work.unrepaired and any(test.original in lost for test in notebook.tests):
+            return True
+    return False
+
+
+def _as_handed_in(runner: Runner, works: list[Work]) -> dict[MasterCell, float]:
+    scores = dict[MasterCell, float]()
+    for work in works:
+        notebook = work.unrepaired or work.notebook
+        runs = runner.run_in_order(replace(work, notebook=notebook))
+        scores |= {test.master_cell: runs.report(test).score for test in notebook.tests}
+    return scores
 
 
 def _settle(runs: Runs, work: Work, without_repairs: dict[MasterCell, float]) -> Marked:

@@ -1,7 +1,7 @@
 """Run a notebook. It starts afresh, without the statement, when one hangs or kills Python."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from oobgrader import limits, names
 from oobgrader.master import trust
@@ -23,6 +23,7 @@ class Runs:
     plan: Plan
     page: Run  # nothing hidden has touched its output. The judge's confirmations are here too.
     marks: Run
+    has_other_files: bool = False  # the earlier notebooks' hidden code left them, so the page's run lacks them
 
     def marker(self, test: RebuiltCell) -> Role:
         return self.plan.marker(test.master_cell)
@@ -48,26 +49,48 @@ class Runs:
         return run.reports.get(Step(test, "hidden", role), Report(raised=True))
 
 
+@dataclass
 class Runner:
-    def __init__(self, launcher: Launcher, plan: Plan, work: Work, seed: int, is_model: bool = False) -> None:
-        self.launcher, self.plan, self.work, self.seed, self.is_model = launcher, plan, work, seed, is_model
+    """Runs an assignment's notebooks in turn. As in nbgrader, each finds the files that the earlier ones wrote."""
+
+    launcher: Launcher
+    plan: Plan
+    seed: int
+    is_model: bool = False
+    left_for_page: dict[str, bytes] = field(default_factory=dict)
+    left_for_marks: dict[str, bytes] = field(default_factory=dict)  # hidden code may have had a hand in these
+
+    def run(self, work: Work) -> Runs:
+        runs = _Notebook(self, work).run()
+        self.left_for_page |= runs.page.files_left
+        self.left_for_marks |= runs.marks.files_left
+        return runs
+
+    def run_in_order(self, work: Work) -> Runs:
+        """For marks alone: nothing is confirmed, and none of it may be shown."""
+        marks = _Notebook(self, work).in_order()
+        self.left_for_marks |= marks.files_left
+        return Runs(self.plan, Run(), marks)
+
+
+class _Notebook:
+    def __init__(self, runner: Runner, work: Work) -> None:
+        self.runner, self.work = runner, work
+        self.launcher, self.plan, self.is_model = runner.launcher, runner.plan, runner.is_model
         self.master = work.notebook.master
         self.stoppages = Stoppages()
 
     def run(self) -> Runs:
         """Each cell runs once, unless snapshots can't stand for nbgrader's run. Then the marks need their own."""
-        must_run_in_order = self.plan.must_run_in_order(self.master)
+        has_other_files = self.runner.left_for_marks != self.runner.left_for_page
+        must_run_in_order = has_other_files or self.plan.must_run_in_order(self.master)
         if self.launcher.confined:
             page = self._with_snapshots(for_marks=not must_run_in_order)
             is_enough = not must_run_in_order and page.first_trace is None
-            return Runs(self.plan, page, page if is_enough else self._in_order())
+            return Runs(self.plan, page, page if is_enough else self.in_order(), has_other_files)
         page = self._visible_only()
         hides_nothing = not must_run_in_order and not any(map(self.plan.hidden_part, self.master.tests))
-        return Runs(self.plan, page, page if hides_nothing else self._in_order())
-
-    def run_in_order(self) -> Runs:
-        """For marks alone: nothing is confirmed, and none of it may be shown."""
-        return Runs(self.plan, Run(), self._in_order())
+        return Runs(self.plan, page, page if hides_nothing else self.in_order())
 
     def _with_snapshots(self, for_marks: bool) -> Run:
         def steps(attempt: Attempt) -> None:
@@ -82,7 +105,7 @@ class Runner:
         judged = self.plan.tests(self.master, Way.CONFIRMED, Way.JUDGE)
         return self._until_finished(steps, Manner(judged, is_seen=not self.is_model, is_in_order=False))
 
-    def _in_order(self) -> Run:
+    def in_order(self) -> Run:
         """As nbgrader runs it. Students see nothing of this run."""
 
         def steps(attempt: Attempt) -> None:
@@ -90,6 +113,7 @@ class Runner:
                 attempt.visible(cell)
                 if attempt.reaches_hidden_part(cell):
                     (attempt.judge_test if attempt.marker(cell) == "judge" else attempt.run_test)(cell, "hidden")
+            self._keep_files(attempt)
 
         self.stoppages.forgive_crashes_in_snapshots()
         judged = self.plan.tests(self.master, Way.JUDGE)
@@ -134,13 +158,13 @@ class Runner:
             students_files={
                 **given,
                 **own,
-                **self.work.left_before,
+                **(self.runner.left_for_marks if manner.is_in_order else self.runner.left_for_page),
             },  # the master's first: a file may have a folder's name
             students_modules=[name for name in own if name.endswith(".py")],
             judges_files=self.plan.files_for_tests() if manner.judged else None,
             students_names=frozenset().union(*map(trust.students_names, students)),
             students_words=frozenset(names.words("\n".join(in_their_process))),
             timeout=self.plan.assignment.timeout,
-            seed=self.seed,
+            seed=self.runner.seed,
             is_model=self.is_model,
         )

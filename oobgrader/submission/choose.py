@@ -22,7 +22,6 @@ class Work:
     files: dict[str, bytes] = field(default_factory=dict)  # the student's own, beside it
     name: str = ""  # of the student's file
     handed_in: bool = True
-    left_before: dict[str, bytes] = field(default_factory=dict)  # what the assignment's earlier notebooks wrote
     unrepaired: Rebuilt | None = None
 
     def digests(self, given: Container[str]) -> dict[CellKey, str]:

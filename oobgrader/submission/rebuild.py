@@ -36,10 +36,9 @@ class RebuiltCell:
 
     @property
     def is_skipped(self) -> bool:
-        """A test or an answer runs whatever its tags."""
-        if self.original is None:
-            return self.is_tagged_to_skip
-        return self.original.is_tagged_to_skip and self.original.role in ("plain", "locked")
+        """A test or an answer runs whatever its tags in the master."""
+        may_be = self.original is not None and self.original.role in ("plain", "locked")
+        return self.is_tagged_to_skip or (may_be and self.master_cell.is_tagged_to_skip)
 
     @property
     def is_or_was_code(self) -> bool:
@@ -165,9 +164,10 @@ def _fill(match: Match, original: MasterCell) -> RebuiltCell:
     is_answer_elsewhere = original.role == "answer" and cell is None and own & match.students_names()
     if cell is None and original.grade_id and original not in match.claims and not is_answer_elsewhere:
         match.notes.repairs.append(f"{original.name} was missing")
-    if cell and cell.is_tagged_to_skip and original.role == "test":
+    is_tagged = cell is not None and cell.is_tagged_to_skip and not original.is_tagged_to_skip
+    if is_tagged and original.role == "test":
         match.notes.concerns.append(match.master.concern(Kind.CHANGES_JUPYTER, original))
-    elif cell and cell.is_tagged_to_skip and original.role == "answer":
+    elif is_tagged:
         match.notes.repairs.append(f"ran {original.name}, though it is tagged to be skipped")
     if original.role in ("test", "locked"):
         return RebuiltCell(

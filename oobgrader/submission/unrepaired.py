@@ -16,7 +16,8 @@ def as_handed_in(master: Master, cells: list[StudentCell]) -> Rebuilt:
             found.append(RebuiltCell(cell.kind, cell.source, is_tagged_to_skip=cell.is_tagged_to_skip))
         else:
             source = original.saved.source if original.role in ("test", "locked") else cell.source
-            found.append(RebuiltCell(original.kind, source, original))
+            is_skipped = cell.is_tagged_to_skip and original.role != "test"
+            found.append(RebuiltCell(original.kind, source, original, is_tagged_to_skip=is_skipped))
     return Rebuilt(master, found, may_go_on=False)
 
 

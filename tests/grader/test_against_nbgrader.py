@@ -333,3 +333,22 @@ def test_no_repair_costs_a_mark(tmp_path):
     results = compare(tmp_path, cells, {}, notebooks)
     assert {it.score for it in results.values()} == {3}
     assert {who for who, it in results.items() if it.status == "graded"} == {"model", "skipped"}
+
+
+def test_the_next_notebook_finds_what_hidden_tests_wrote_and_no_repair_spoils_it(tmp_path):
+    first = [answer("a", "def save(n): open('n.txt', 'w').write(str(n))"), graded("t", "", "save(7319)")]
+    second = [
+        answer("b", "n = int(open('n.txt').read())\nprint(n)\n6 * 7"),
+        graded("u", "assert _ == 42 in Out.values()", "assert n == 7319", 2),
+    ]
+    room = Classroom(tmp_path, {"one": first, "two": second}, timeout=3)
+    spoilt = "input()\nopen('n.txt', 'w')"
+    firsts = {
+        "right": room.solved(0).wrap("a", after="save(5)"),
+        "prompt": room.solved(0).add(spoilt, None).add("while True: pass", None),
+    }
+    for student, notebook in firsts.items():
+        room.submit(student, {"one.ipynb": notebook, "two.ipynb": room.solved(1)})
+    room.grade()
+    assert {who: it.score for who, it in room.results().items()} == {"right": 3, "prompt": 3}
+    assert "7319" not in room.page("right")

@@ -117,7 +117,7 @@ def test_naming_a_folder_hands_out_nothing_that_an_unproved_test_may_read(tmp_pa
     assert "data/case1.txt" in room.command("oobtools", "release", NAME, status=1)
 
 
-def test_a_database_that_the_model_answer_makes_is_not_handed_out(tmp_path):
+def test_a_database_that_the_model_answer_makes_is_not_handed_out_unasked(tmp_path):
     script = "drop table if exists t; create table t (x); insert into t values (42)"
     finished = sqlite3.connect(":memory:")
     finished.executescript(script)
@@ -128,4 +128,11 @@ def test_a_database_that_the_model_answer_makes_is_not_handed_out(tmp_path):
         graded("t", "assert sqlite3.connect('shop.db').execute('select x from t').fetchall() == [(42,)]"),
     ]
     room = Classroom(tmp_path, cells, {"shop.db": finished.serialize()})
-    assert "shop.db (the notebook writes it)" in room.command("oobtools", "release", NAME)
+    assert "shop.db: the model answers change it" in room.command("oobtools", "release", NAME, status=1)
+    room.submit("adds", room.solved().change("a", "sqlite3.connect('shop.db').execute('select x from t').fetchall()"))
+    room.grade()
+    assert standings(room) == [(1, "graded", False)]
+    room = Classroom(tmp_path, cells, settings="c.Oobtools.keep_back = {'hw': ['shop.db']}")
+    room.submit("makes", room.solved())
+    room.grade()
+    assert [score for score, _, _ in standings(room)] == [0, 1]

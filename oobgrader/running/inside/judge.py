@@ -21,7 +21,7 @@ from oobgrader.running.inside.remote import Remote
 from oobgrader.running.inside.shell import LeftOut, Shell
 from oobgrader.running.inside.worker import Worker, as_student_id, is_fit_for_an_id
 
-_HISTORY = ("In", "_ih", "_")  # a test that reads these means the student's
+_HISTORY = ("In", "_ih", "Out", "_oh", "_", "__", "___")  # a test that reads these means the student's
 _UNBOUND = object()
 
 

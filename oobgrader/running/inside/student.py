@@ -121,7 +121,9 @@ class Student(Worker[ToStudent]):
 
     def _keep_value(self, execution: Execution) -> None:
         if execution.value is not None:
-            self.namespace["_"] = execution.value
+            self.shell.execution_count = len(self.history)
+            with suppress(Exception):  # the notebook may have deleted IPython's variables
+                self.shell.displayhook.update_user_ns(execution.value)
 
     def _add_to_history(self, source: str) -> None:
         """Some tests read the text of the cell above them."""
