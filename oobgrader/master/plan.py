@@ -34,13 +34,17 @@ class FileUse(Enum):
         return self in (FileUse.WRITTEN, FileUse.SHOWN_AND_WRITTEN)
 
     @property
+    def is_for_marks_alone(self) -> bool:
+        return self in (FileUse.UNCLEAR, FileUse.REBUILT)
+
+    @property
     def is_handed_out(self) -> bool:
         return self in (FileUse.USED, FileUse.NAMED, FileUse.HANDED_OUT, FileUse.SHOWN_AND_WRITTEN)
 
     @property
     def is_for_students_code(self) -> bool:
-        may_have_it = self in (FileUse.RELEASED_BEFORE, FileUse.RELEASED_MAYBE_A_KEY, FileUse.REBUILT)
-        return (self.is_handed_out or may_have_it) and not self.is_written
+        is_released = self in (FileUse.RELEASED_BEFORE, FileUse.RELEASED_MAYBE_A_KEY)
+        return (self.is_handed_out or is_released) and not self.is_written
 
 
 class Way(Enum):
@@ -121,6 +125,8 @@ class Plan:
     def must_run_in_order(self, master: Master) -> bool:
         """Only a test can run on a snapshot. Any other cell that can't be seen has to run in its place."""
         others = (cell for cell in master.cells if cell.role != "test")
+        if FileUse.REBUILT in self.files.values():
+            return True
         return master in self.in_order or any(cell.has_hidden_code or self.cells[cell].lent_files for cell in others)
 
     def files_for_students(self) -> dict[str, bytes]:
@@ -129,7 +135,7 @@ class Plan:
 
     def files_for_marks(self) -> dict[str, bytes]:
         """A run that students don't see also starts with the files that they may or may not have."""
-        unclear = {name: self.assignment.given[name] for name, use in self.files.items() if use is FileUse.UNCLEAR}
+        unclear = {name: self.assignment.given[name] for name, use in self.files.items() if use.is_for_marks_alone}
         return self.files_for_students() | unclear
 
     def files_for_tests(self) -> dict[str, bytes]:

@@ -40,9 +40,9 @@ def notices(plan: Plan) -> Iterator[str]:
             "The notebook writes these files, so the copies beside the master are left out, though nbgrader would let "
             f"them pass for a student's: {', '.join(written)}."
         )
-    if unclear := [name for name, use in plan.files.items() if use is FileUse.UNCLEAR]:
+    if unclear := [name for name, use in plan.files.items() if use.is_for_marks_alone]:
         yield (
-            "With tests unproved, nothing shows whether students have these files. So their code gets them for its "
+            "Nothing shows whether students have these files. So their code gets them for its "
             f"marks, but not for its feedback page. List them in Oobtools.hand_out or keep_back: {', '.join(unclear)}."
         )
     if notebooks := [name for name, use in plan.files.items() if name.endswith(".ipynb") and use is FileUse.USED]:

@@ -153,7 +153,9 @@ class _Sharing:
                 unseen_tests.add(first.cell.master_cell)
         # A hidden test may open a file only for some answers, such as wrong ones.
         spare = [
-            name for name in self.assignment.given if not uses[name].is_for_students_code and name not in self.written
+            name
+            for name in self.assignment.given
+            if not uses[name].is_for_students_code and name not in self.written | self.rebuilt
         ]
         for test in (cell for cell in self.plan.cells if cell.role == "test" and cell.hidden_part):
             lent[test].update(name for name in spare if naming.names_path(test.hidden_part, name))
@@ -182,7 +184,7 @@ class _Sharing:
         if name in self.pictures:
             return FileUse.NAMED
         if name in self.rebuilt:
-            return FileUse.REBUILT
+            return FileUse.RELEASED_MAYBE_A_KEY if is_released else FileUse.REBUILT
         if name in maybe_keys:
             return FileUse.RELEASED_MAYBE_A_KEY if is_released else FileUse.MAYBE_A_KEY
         if name in self.read:

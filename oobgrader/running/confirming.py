@@ -77,7 +77,7 @@ def _follows_hidden_code(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bo
     was_reached = "hidden" in runs.page.parts(test, "judge") or runs.page.parts(test, "judge")["visible"].raised
     above = [cell.master_cell for cell in notebook.cells[: notebook.number(test) - 1] if not cell.is_students]
     has_hidden = any(cell.has_hidden_code or runs.plan.cells[cell].lent_files for cell in above)
-    has_hidden |= runs.has_other_files or notebook.master in runs.plan.in_order
+    has_hidden |= runs.has_other_files or runs.plan.must_run_in_order(notebook.master)
     return has_hidden or (bool(runs.plan.hidden_part(test.master_cell)) and not was_reached)
 
 

@@ -56,9 +56,6 @@ class Folder:
                 with suppress(OSError):
                     self._write(name, content)
 
-    def read(self, state: State) -> dict[str, bytes]:
-        return {name: it if isinstance(it, bytes) else it.read_bytes() for name, it in state.items() if it is not None}
-
     def _entries(self) -> Iterator[tuple[str, os.stat_result]]:
         waiting = [""]
         while waiting:

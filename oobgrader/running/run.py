@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from oobgrader.running.inside.messages import OpenedFile, Report, Role
@@ -11,6 +12,14 @@ from oobgrader.submission.rebuild import RebuiltCell
 
 Part = Literal["visible", "hidden"]  # only a test has a hidden part of its own
 EVERY_STATEMENT = "all"
+
+
+class NotAFile(Enum):
+    FOLDER = auto()
+    REMOVED = auto()
+
+
+Left = dict[str, bytes | NotAFile]  # how a notebook changed its folder, for the assignment's next notebook
 
 
 class Step(NamedTuple):
@@ -29,7 +38,7 @@ class Run:
     # From this test on, a snapshot or a page can't stand for the notebook run in order.
     first_trace: RebuiltCell | None = None
     with_threads: set[RebuiltCell] = field(default_factory=set)  # tests that a fork would meet without them
-    files_left: dict[str, bytes] = field(default_factory=dict)  # for the assignment's next notebook
+    files_left: Left = field(default_factory=dict)
     # Observed only for the model answers
     opened: list[tuple[Step, OpenedFile]] = field(default_factory=list)
     accessed: dict[str, Step] = field(default_factory=dict)  # first; it has files that Python didn't see opened

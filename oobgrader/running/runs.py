@@ -10,7 +10,7 @@ from oobgrader.running.attempt import Attempt, Manner, Restart
 from oobgrader.running.hidden import HiddenTests
 from oobgrader.running.inside.messages import Report, Role
 from oobgrader.running.processes import Launcher
-from oobgrader.running.run import Run, Step, Stoppages
+from oobgrader.running.run import Left, NotAFile, Run, Step, Stoppages
 from oobgrader.running.session import Session, SessionSetup
 from oobgrader.submission.choose import Work
 from oobgrader.submission.rebuild import RebuiltCell
@@ -57,8 +57,8 @@ class Runner:
     plan: Plan
     seed: int
     is_model: bool = False
-    left_for_page: dict[str, bytes] = field(default_factory=dict)
-    left_for_marks: dict[str, bytes] = field(default_factory=dict)  # hidden code may have had a hand in these
+    left_for_page: Left = field(default_factory=dict)
+    left_for_marks: Left = field(default_factory=dict)  # hidden code may have had a hand in these
 
     def run(self, work: Work) -> Runs:
         runs = _Notebook(self, work).run()
@@ -130,8 +130,12 @@ class _Notebook:
     def _keep_files(self, attempt: Attempt) -> None:
         """nbgrader runs all of an assignment's notebooks in one folder."""
         if self.master is not self.plan.assignment.masters[-1] and not attempt.session.watchdog.is_disk_full():
-            files, given = attempt.session.files_at(attempt.session.folder.save()), attempt.session.setup.students_files
-            attempt.run.files_left = {name: data for name, data in files.items() if given.get(name) != data}
+            setup = attempt.session.setup
+            before = {**dict.fromkeys(setup.students_folders), **setup.students_files}
+            after = attempt.session.beside_the_notebook()
+            changed = {name: it for name, it in after.items() if name not in before or before[name] != it}
+            attempt.run.files_left = {name: NotAFile.FOLDER if it is None else it for name, it in changed.items()}
+            attempt.run.files_left |= dict.fromkeys(before.keys() - after.keys(), NotAFile.REMOVED)
 
     def _until_finished(self, steps: Callable[[Attempt], None], manner: Manner) -> Run:
         setup, run = self._session_setup(manner), Run()
@@ -154,12 +158,11 @@ class _Notebook:
         students = [cell.original for cell in code if cell.original and cell.is_students]
         in_their_process = [cell.source for cell in code if cell.is_students]
         in_their_process += [test.model for test in self.plan.tests(self.master, Way.PLAIN)]
+        left = self.runner.left_for_marks if manner.is_in_order else self.runner.left_for_page
+        start: Left = {**given, **own, **left}  # the master's first: a file may have a folder's name
         return SessionSetup(
-            students_files={
-                **given,
-                **own,
-                **(self.runner.left_for_marks if manner.is_in_order else self.runner.left_for_page),
-            },  # the master's first: a file may have a folder's name
+            students_files={name: it for name, it in start.items() if isinstance(it, bytes)},
+            students_folders=[name for name, it in start.items() if it is NotAFile.FOLDER],
             students_modules=[name for name in own if name.endswith(".py")],
             judges_files=self.plan.files_for_tests() if manner.judged else None,
             students_names=frozenset().union(*map(trust.students_names, students)),

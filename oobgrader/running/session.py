@@ -33,6 +33,7 @@ class SessionEnded(Exception):
 @dataclass(frozen=True)
 class SessionSetup:
     students_files: dict[str, bytes]
+    students_folders: list[str]  # that earlier notebooks made
     students_modules: list[str]  # those of the files that are the student's own code
     judges_files: dict[str, bytes] | None  # None for a session with no judge
     students_names: frozenset[str]
@@ -65,6 +66,9 @@ class Session(ExitStack):
         for folder in (self.work, self.home):
             folder.mkdir(parents=True)
         self._put(self.setup.students_files)
+        for name in self.setup.students_folders:
+            with suppress(OSError):
+                (self.work / name).mkdir(parents=True)
         if (files := self.setup.judges_files) is not None:
             reading.write(self.root / "judge", files)
             # The judge imports from a folder that nothing can write to.
@@ -137,10 +141,10 @@ class Session(ExitStack):
             raise SessionEnded(Stop.DISK)
         return self.folder.save()
 
-    def files_at(self, state: State) -> dict[str, bytes]:
-        """Those beside the notebook."""
-        beside = {name.removeprefix(_WORK): content for name, content in state.items() if name.startswith(_WORK)}
-        return self.folder.read(beside)
+    def beside_the_notebook(self) -> dict[str, bytes | None]:
+        """None is a folder."""
+        beside = {name.removeprefix(_WORK): it for name, it in self.folder.save().items() if name.startswith(_WORK)}
+        return {name: it.read_bytes() if isinstance(it, Path) else it for name, it in beside.items()}
 
     def written_files(self) -> set[str]:
         return {name.removeprefix(_WORK) for name, content in self.save_files().items() if isinstance(content, Path)}

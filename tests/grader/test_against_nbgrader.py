@@ -294,6 +294,8 @@ def test_slips_and_settings_that_cost_nothing_in_jupyter_cost_nothing_here(tmp_p
     ]
     slips = {
         "figure": "plt.figure = plt.figure()",
+        "cd": "try:\n    %cd .\n    fine = True\nexcept Exception:\n    fine = False\nassert fine",
+        "cache": "import inspect\nassert inspect.currentframe().f_code.co_filename.startswith('<ipython-')",
         "option": "pd.options.display.precision = 2",
         "chatter": "done = [print('progress', n, file=sys.__stderr__) for n in range(9000)]\ndel done",
     }
@@ -337,11 +339,13 @@ def test_no_repair_costs_a_mark(tmp_path):
 
 def test_the_next_notebook_finds_what_hidden_tests_wrote_and_no_repair_spoils_it(tmp_path):
     first = [answer("a", "def save(n): open('n.txt', 'w').write(str(n))"), graded("t", "", "save(7319)")]
+    first += [locked("tidy", "import os\nos.mkdir('results')\nos.remove('stale.txt')")]
     second = [
         answer("b", "n = int(open('n.txt').read())\nprint(n)\n6 * 7"),
         graded("u", "assert _ == 42 in Out.values()", "assert n == 7319", 2),
+        graded("v", "import os\nassert n and os.listdir('results') == [] and not os.path.exists('stale.txt')", "", 4),
     ]
-    room = Classroom(tmp_path, {"one": first, "two": second}, timeout=3)
+    room = Classroom(tmp_path, {"one": first, "two": second}, {"stale.txt": ""}, timeout=3)
     spoilt = "input()\nopen('n.txt', 'w')"
     firsts = {
         "right": room.solved(0).wrap("a", after="save(5)"),
@@ -350,5 +354,5 @@ def test_the_next_notebook_finds_what_hidden_tests_wrote_and_no_repair_spoils_it
     for student, notebook in firsts.items():
         room.submit(student, {"one.ipynb": notebook, "two.ipynb": room.solved(1)})
     room.grade()
-    assert {who: it.score for who, it in room.results().items()} == {"right": 3, "prompt": 3}
+    assert {who: it.score for who, it in room.results().items()} == {"right": 7, "prompt": 7}
     assert "7319" not in room.page("right")

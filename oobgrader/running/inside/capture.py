@@ -13,6 +13,7 @@ from oobgrader.running.inside.messages import Displayed, Leniency, Output, Print
 from oobgrader.text import printable
 
 FORMATS = ["text/plain", "image/png", "image/jpeg", "image/svg+xml", "text/html", "text/markdown", "text/latex"]
+CELL_FILE = "<ipython-cell-"  # Numba, for one, knows a notebook by this start to a file's name
 StreamName = Literal["stdout", "stderr"]
 
 
@@ -71,8 +72,10 @@ class Capture:
 def notebook_frames(error: BaseException) -> list[str]:
     """A traceback through the notebook's own cells, without the grader's or any library's frames."""
     frames = traceback.StackSummary.extract(traceback.walk_tb(error.__traceback__), lookup_lines=False)
-    in_cells = [frame for frame in frames if frame.filename.startswith("<cell")][-10:]
-    lines = [f"{frame.filename[1:-1]}, line {frame.lineno}: {frame.line}"[:500] for frame in in_cells]
+    in_cells = [frame for frame in frames if frame.filename.startswith(CELL_FILE)][-10:]
+    lines = [
+        f"cell {frame.filename[len(CELL_FILE) : -1]}, line {frame.lineno}: {frame.line}"[:500] for frame in in_cells
+    ]
     return [printable(line) for line in [*lines, *getattr(error, "student_frames", [])]]
 
 

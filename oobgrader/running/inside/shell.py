@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import fnmatch
 import inspect
 import io
 import linecache
@@ -19,7 +20,7 @@ from IPython.utils.text import SList
 from traitlets.config import Config
 
 from oobgrader.running.inside import figures
-from oobgrader.running.inside.capture import FORMATS, Capture, Stream, StreamName
+from oobgrader.running.inside.capture import CELL_FILE, FORMATS, Capture, Stream, StreamName
 from oobgrader.running.inside.messages import Code, Leniency
 from oobgrader.scoring import Authors
 
@@ -45,11 +46,11 @@ class Execution:
 
 
 def file_name(cell: int) -> str:
-    return f"<cell {cell}>"
+    return f"{CELL_FILE}{cell}>"
 
 
 def cell_number(file: str) -> int | None:
-    return int(found[1]) if (found := re.fullmatch(r"<cell (\d+)>", file)) else None
+    return int(found[1]) if (found := re.fullmatch(rf"{CELL_FILE}(\d+)>", file)) else None
 
 
 class _Publisher(DisplayPublisher):
@@ -58,6 +59,13 @@ class _Publisher(DisplayPublisher):
 
     def clear_output(self, wait: bool = False) -> None:
         self.shell.captured.clear()
+
+
+class _Store(dict[str, object]):
+    """For %cd and %store. IPython's own is a folder, which a confined process can't reach."""
+
+    def keys(self, pattern: str = "*") -> list[str]:  # type: ignore[override]
+        return fnmatch.filter(self, pattern)
 
 
 class _Overflowing(io.FileIO):
@@ -79,7 +87,9 @@ class Shell(InteractiveShell):
     @classmethod
     def start(cls, folder: str) -> "Shell":
         config = Config({"HistoryManager": {"enabled": False}})
-        return cls.instance(config=config, ipython_dir=folder, display_pub_class=_Publisher)
+        shell = cls.instance(config=config, ipython_dir=folder, display_pub_class=_Publisher)
+        shell.db = _Store()
+        return shell
 
     def capture(self, draw: bool) -> Capture:
         """Collect output. Drawing is most of a figure's cost, so it is done only if it will be seen."""
