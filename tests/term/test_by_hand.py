@@ -227,7 +227,7 @@ def test_a_test_that_the_model_answer_fails_is_marked_by_hand(tmp_path):
     faulty = CellKey(NAME, "faulty")
     assert [question["key"] for question in desk.overview()["questions"]] == ["hw/faulty"]
     shown = BeautifulSoup(desk.answer("student01", faulty)["html"], "html.parser").text
-    assert all(part in shown for part in ("model answer fails it", "values.mean()", "AssertionError"))
+    assert all(part in shown for part in ("gives this work 0", "values.mean()", "AssertionError"))
     assert "values.mean()" in BeautifulSoup(desk.question(faulty)["html"], "html.parser").text
     give(room, "student01", key=faulty, typed="2")
     with entries_of(room) as entries:
