@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from oobgrader import names
@@ -14,6 +14,7 @@ _SETTINGS = re.compile(
 )
 _SETTINGS_OF_OUTPUT = re.compile(r"filterwarnings|simplefilter|rcParams|basicConfig|addHandler|setLevel")
 _JUPYTERS_WORKINGS = re.compile(r"(ast|input)_transformers\w*|_?showtraceback|set_custom_exc|run_(cell|code|ast_nodes)")
+_CLOCK = re.compile(r"\b(time|perf_counter|process_time|monotonic|default_timer|timeit|(utc)?now|alarm)(_ns)?\s*\(")
 _LINE_MAGIC = re.compile(r"^\s*%(?!%|time)", re.MULTILINE)
 # A test that uses no other library, and none of the settings above, leaves the libraries as it found them.
 _STATELESS = names.COMPUTING_LIBRARIES | {"copy", "datetime", "hashlib", "inspect", "json", "time", "types"}
@@ -33,6 +34,25 @@ def changes_any_setting(source: str) -> bool:
 def has_a_function_that_changes_a_setting(source: str) -> bool:
     is_worth_parsing = _SETTINGS.search(source) or _SETTINGS_OF_OUTPUT.search(source)
     return bool(is_worth_parsing) and changes_any_setting(names.only(source, names.DEFINITIONS))
+
+
+def reads_a_clock(source: str) -> bool:
+    return bool(_CLOCK.search(source))
+
+
+@lru_cache(maxsize=512)
+def has_a_function_that_reads_a_clock(source: str) -> bool:
+    return reads_a_clock(source) and reads_a_clock(names.only(source, names.DEFINITIONS))
+
+
+def holding_times(sources: Iterable[str]) -> set[str]:
+    """The variables that are set from a clock, or from one that is."""
+    found = set[str]()
+    for statement in (statement for source in sources for statement in names.parse(source) or ()):
+        text = ast.unparse(statement)
+        if reads_a_clock(text) or found & names.words(text):
+            found |= names.bound_by(statement)
+    return found
 
 
 def runs_other_code(source: str) -> bool:

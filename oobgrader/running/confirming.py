@@ -1,7 +1,6 @@
 """What the judge makes of a test's mark. It lowers one only if the answer plainly fails the test."""
 
 import builtins
-import re
 
 from oobgrader import flow, names, side_effects
 from oobgrader.concerns import Concern, Kind
@@ -13,7 +12,6 @@ from oobgrader.running.watchdog import Stop
 from oobgrader.submission.rebuild import Rebuilt, RebuiltCell
 
 _BUILTINS = frozenset(vars(builtins))
-_READS_A_CLOCK = re.compile(r"\b(time|perf_counter|process_time|monotonic|default_timer|timeit|now|alarm)(_ns)?\s*\(")
 
 
 def confirmed(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> tuple[float, Concern | None]:
@@ -84,7 +82,8 @@ def _follows_hidden_code(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bo
 def _is_timed(notebook: Rebuilt, test: RebuiltCell) -> bool:
     read = trust.reads(notebook.master, test.master_cell, test.source)
     given = [cell for cell in notebook.cells[: notebook.number(test)] if cell.original and not cell.is_written]
-    return any(_READS_A_CLOCK.search(cell.source) for cell in given if cell is test or names.bound(cell.source) & read)
+    in_given = any(side_effects.reads_a_clock(it.source) for it in given if it is test or names.bound(it.source) & read)
+    return in_given or any(map(side_effects.has_a_function_that_reads_a_clock, _written_above(notebook, test)))
 
 
 def _about_own_word(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> Concern | None:

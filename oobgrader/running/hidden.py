@@ -66,8 +66,16 @@ class HiddenTests:
         if survey.has_threads:
             self.run.with_threads.add(test)
         is_followed = test is not self.cells[-1] and self.attempt.marker(test) == "student"
-        if survey.has_threads or (is_followed and self._changes_a_library(test)):
+        if survey.has_threads or self._may_see_time_pass(test) or (is_followed and self._changes_a_library(test)):
             self._note_trace(test)
+
+    def _may_see_time_pass(self, test: RebuiltCell) -> bool:
+        """The hidden part runs after the whole notebook. A clock that was started above would show that."""
+        above = [self.attempt.source(cell, "visible") for cell in self.cells[: self.cells.index(test) + 1]]
+        if any(map(side_effects.has_a_function_that_reads_a_clock, above)):
+            return True
+        hidden = self.attempt.source(test, "hidden")
+        return side_effects.reads_a_clock(hidden) and bool(side_effects.holding_times(above) & flow.of(hidden).reads)
 
     def _changes_a_library(self, test: RebuiltCell) -> bool:
         """The hidden part plainly does, or may call a function of the student's that does."""

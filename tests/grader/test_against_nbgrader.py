@@ -356,3 +356,16 @@ def test_the_next_notebook_finds_what_hidden_tests_wrote_and_no_repair_spoils_it
     room.grade()
     assert {who: it.score for who, it in room.results().items()} == {"right": 7, "prompt": 7}
     assert "7319" not in room.page("right")
+
+
+@pytest.mark.parametrize(
+    ("visible", "hidden"),
+    [("start = time.time()", "assert time.time() - start < 2"), ("watch = stopwatch()", "assert watch() < 2")],
+)
+def test_a_hidden_test_does_not_see_the_time_that_later_cells_take(tmp_path, visible, hidden):
+    watch = "def stopwatch():\n    start = time.time()\n    return lambda: time.time() - start"
+    cells = [locked("setup", "import time"), answer("a", watch if "watch" in visible else "pass")]
+    room = Classroom(tmp_path, [*cells, graded("t", visible, hidden), answer("b", "n = 1"), graded("u", "assert n")])
+    room.submit("slow", room.solved().wrap("b", "time.sleep(2.5)"))
+    room.grade()
+    assert room.results()["slow"].score == 2

@@ -133,7 +133,7 @@ def test_a_database_that_the_model_answer_makes_is_not_handed_out_unasked(tmp_pa
         "adds", room.solved().change("a", "sqlite3.connect('shop.db').execute('select x + 7000 from t').fetchall()")
     )
     room.grade()
-    assert [score for score, _, _ in standings(room)] == [1] and "7042" not in room.page("adds")
+    assert standings(room) == [(1, "graded", False)] and "7042" not in room.page("adds")
     room = Classroom(tmp_path, cells, settings="c.Oobtools.keep_back = {'hw': ['shop.db']}")
     room.submit("makes", room.solved())
     room.grade()
