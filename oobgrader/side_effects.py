@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from oobgrader import names
@@ -45,14 +45,25 @@ def has_a_function_that_reads_a_clock(source: str) -> bool:
     return reads_a_clock(source) and reads_a_clock(names.only(source, names.DEFINITIONS))
 
 
-def holding_times(sources: Iterable[str]) -> set[str]:
-    """The variables that are set from a clock, or from one that is."""
-    found = set[str]()
-    for statement in (statement for source in sources for statement in names.parse(source) or ()):
-        text = ast.unparse(statement)
-        if reads_a_clock(text) or found & names.words(text):
-            found |= names.bound_by(statement)
-    return found
+def may_measure_from(above: Sequence[str], source: str, read: frozenset[str]) -> bool:
+    """Whether `source`, which may `read` these names, may compare the clock with a time from above."""
+    if not any(map(reads_a_clock, above)):
+        return False
+    clocks, times, data, in_clocks = set[str](), set[str](), set[str](), set[str]()
+    for statement in (statement for cell in above for statement in names.parse(cell) or ()):
+        text, is_definition = ast.unparse(statement), isinstance(statement, names.DEFINITIONS)
+        if not isinstance(statement, names.DEFINITIONS + names.IMPORTS):
+            data |= names.bound_by(statement)
+        if reads_a_clock(text) or (clocks | times) & names.words(text):
+            (clocks if is_definition else times).update(names.bound_by(statement))
+            in_clocks |= names.used(text) | (names.words(text) & {"global", "cls"}) if is_definition else set()
+    has_a_memory = bool(in_clocks & {*data, *clocks, "global", "cls"})  # some function may keep a time of its own
+    calls_one = any(re.search(rf"{name}[.(]", source) for name in times & read)
+    return (
+        calls_one
+        or bool(read & times and reads_a_clock(source))
+        or bool(read & clocks and (has_a_memory or read & times))
+    )
 
 
 def runs_other_code(source: str) -> bool:

@@ -72,10 +72,8 @@ class HiddenTests:
     def _may_see_time_pass(self, test: RebuiltCell) -> bool:
         """The hidden part runs after the whole notebook. A clock that was started above would show that."""
         above = [self.attempt.source(cell, "visible") for cell in self.cells[: self.cells.index(test) + 1]]
-        if any(map(side_effects.has_a_function_that_reads_a_clock, above)):
-            return True
         hidden = self.attempt.source(test, "hidden")
-        return side_effects.reads_a_clock(hidden) and bool(side_effects.holding_times(above) & flow.of(hidden).reads)
+        return side_effects.may_measure_from(above, hidden, flow.of(hidden).reads | flow.of(hidden).in_functions)
 
     def _changes_a_library(self, test: RebuiltCell) -> bool:
         """The hidden part plainly does, or may call a function of the student's that does."""

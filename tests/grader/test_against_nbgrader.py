@@ -80,8 +80,8 @@ def test_each_cell_runs_once(tmp_path, monkeypatch, cells_run, seed):
     # These libraries have state, so a mark that is lost below them earns a second run.
     monkeypatch.setattr(generated, "CHECKS", [it for it in generated.CHECKS if not re.search(r"sys\.|logging", it)])
     rng, made = random.Random(seed), generated.Generated()
-    # A hidden test that rolls the notebook's own dice does bear on the cells below it.
-    for question in rng.sample([it for it in generated.QUESTIONS if "dice" not in it.given], 12):
+    # So does a hidden test that rolls the notebook's own dice, or may read a time that was kept above it.
+    for question in rng.sample([it for it in generated.QUESTIONS if not re.search("dice|time\\.", repr(it))], 12):
         made.add_question(rng, question)
     for chain in (generated.CHAINS[0], generated.CHAINS[1], generated.CHAINS[5]):
         made.add_chain(chain)
