@@ -58,7 +58,7 @@ def may_measure_from(above: Sequence[str], source: str, read: frozenset[str]) ->
             (clocks if is_definition else times).update(names.bound_by(statement))
             in_clocks |= names.used(text) | (names.words(text) & {"global", "cls"}) if is_definition else set()
     has_a_memory = bool(in_clocks & {*data, *clocks, "global", "cls"})  # some function may keep a time of its own
-    calls_one = any(re.search(rf"{name}[.(]", source) for name in times & read)
+    calls_one = any(re.search(rf"\b{name}[.(]", source) for name in times & read)
     return (
         calls_one
         or bool(read & times and reads_a_clock(source))
