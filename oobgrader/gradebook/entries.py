@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
@@ -17,9 +17,15 @@ from oobgrader.keys import CellKey
 from nbgrader import api
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
-from sqlalchemy import Connection, Row, Table, bindparam, inspect, select
+from sqlalchemy import Connection, Row, Select, Table, bindparam, inspect, select
 
 Automatic = tuple[float | None, str | None]  # the grader's own mark and comment for a cell
+
+
+@cache
+def _selecting(table: Table, *columns: str) -> Select:
+    """Building a query takes longer than running it."""
+    return table.select().where(*(table.c[name] == bindparam(name) for name in ("assignment", *columns)))
 
 
 class Entries:
@@ -67,7 +73,7 @@ class Entries:
         """This assignment's rows in a table of our own, which an older gradebook may lack."""
         if table.name not in self._tables:
             return []
-        return self._connection.execute(table.select().filter_by(assignment=self.name, **match)).all()
+        return self._connection.execute(_selecting(table, *match), {"assignment": self.name, **match}).all()
 
     def replace(self, table: Table, new: Sequence[Mapping[str, object]], **match: str) -> None:
         """Put `new` in place of the rows that match, in a table of our own."""
