@@ -14,7 +14,9 @@ _SETTINGS = re.compile(
 )
 _SETTINGS_OF_OUTPUT = re.compile(r"filterwarnings|simplefilter|rcParams|basicConfig|addHandler|setLevel")
 _JUPYTERS_WORKINGS = re.compile(r"(ast|input)_transformers\w*|_?showtraceback|set_custom_exc|run_(cell|code|ast_nodes)")
-_CLOCK = re.compile(r"\b(time|perf_counter|process_time|monotonic|default_timer|timeit|(utc)?now|alarm)(_ns)?\s*\(")
+_CLOCK = re.compile(
+    r"\b(time|perf_counter|process_time|monotonic|default_timer|timeit|(utc)?now|today|timer|alarm)(_ns)?\s*\("
+)
 _LINE_MAGIC = re.compile(r"^\s*%(?!%|time)", re.MULTILINE)
 # A test that uses no other library, and none of the settings above, leaves the libraries as it found them.
 _STATELESS = names.COMPUTING_LIBRARIES | {"copy", "datetime", "hashlib", "inspect", "json", "time", "types"}
@@ -43,6 +45,13 @@ def reads_a_clock(source: str) -> bool:
 @lru_cache(maxsize=512)
 def has_a_function_that_reads_a_clock(source: str) -> bool:
     return reads_a_clock(source) and reads_a_clock(names.only(source, names.DEFINITIONS))
+
+
+def uses_a_clock(sources: Sequence[str]) -> bool:
+    """Or anything else from the modules that have one, under whatever name it was imported."""
+    imported = (item for source in sources for item in imported_names(source).items())
+    clocks = {name for name, package in imported if package in ("time", "timeit", "datetime")}
+    return "*" in clocks or any(reads_a_clock(source) or clocks & names.variables(source) for source in sources)
 
 
 def may_measure_from(above: Sequence[str], source: str, read: frozenset[str]) -> bool:

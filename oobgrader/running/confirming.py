@@ -63,6 +63,9 @@ def _obstacle(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> str:
         return "the notebook has threads running, which the judge's copy of it lacks"
     if runs.marks is not page and (not page.is_finished or _follows_hidden_code(runs, notebook, test)):
         return "the answer passes only after the hidden tests above it"
+    code = [cell.source for cell in notebook.cells[: notebook.number(test)] if cell.kind == "code"]
+    if not runs.passes_without_hidden_code(test) and side_effects.uses_a_clock(code):
+        return "the notebook reads the clock, and the judge runs hidden tests later"
     if any(map(side_effects.changes_a_setting, _written_above(notebook, test))):
         return "the notebook changes a library's settings, and the judge has its own"
     return "the test reads the clock, and the judge's calls are slower" if _is_timed(notebook, test) else ""

@@ -71,9 +71,11 @@ class HiddenTests:
 
     def _may_see_time_pass(self, test: RebuiltCell) -> bool:
         """The hidden part runs after the whole notebook. A clock that was started above would show that."""
-        above = [self.attempt.source(cell, "visible") for cell in self.cells[: self.cells.index(test) + 1]]
-        hidden = self.attempt.source(test, "hidden")
+        above, hidden = self._sources_down_to(test), self.attempt.source(test, "hidden")
         return side_effects.may_measure_from(above, hidden, flow.of(hidden).reads | flow.of(hidden).in_functions)
+
+    def _sources_down_to(self, test: RebuiltCell) -> list[str]:
+        return [self.attempt.source(cell, "visible") for cell in self.cells[: self.cells.index(test) + 1]]
 
     def _changes_a_library(self, test: RebuiltCell) -> bool:
         """The hidden part plainly does, or may call a function of the student's that does."""
@@ -99,6 +101,10 @@ class HiddenTests:
         """What a hidden test does inside a library can't be watched. So a mark lost below one gets a run in order."""
         master = self.notebook.master
         ran = [test for test in self.files if Step(test, "hidden", "student") in self.run.reports]
+        for test in ran:  # nor can its text show every way of keeping a time
+            is_lost = self.run.reports[Step(test, "hidden", "student")].score < (test.master_cell.points or 0)
+            if is_lost and side_effects.uses_a_clock(self._sources_down_to(test)):
+                self._note_trace(test)
         suspect = next((test for test in ran if trust.may_change_a_library(master, test.master_cell)), None)
         for test in self.cells[self.cells.index(suspect) + 1 :] if suspect else ():
             parts = self.run.parts(test, "student").values() if test in self.notebook.tests else ()

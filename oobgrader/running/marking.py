@@ -24,6 +24,7 @@ from oobgrader.submission.rebuild import Rebuilt, RebuiltCell
 _LENIENCIES = {
     Leniency.STDERR: "passed in spite of a warning or other text on stderr",
     Leniency.WENT_ON: "went on past a statement that failed",
+    Leniency.EXIT: "called exit or quit, which would have stopped Jupyter's kernel",
     Leniency.EVENT_LOOP: "used asyncio.run, which Jupyter doesn't allow",
     Leniency.POOL: "had its worker processes forked, so that they knew the notebook's functions",
     Leniency.ABOVE_POINTS: "ended in more than its points, and got its points",

@@ -78,7 +78,9 @@ def cells_run(monkeypatch):
 def test_each_cell_runs_once(tmp_path, monkeypatch, cells_run, seed):
     """Right or wrong, and whatever hidden tests leave for one another."""
     # These libraries have state, so a mark that is lost below them earns a second run.
-    monkeypatch.setattr(generated, "CHECKS", [it for it in generated.CHECKS if not re.search(r"sys\.|logging", it)])
+    monkeypatch.setattr(
+        generated, "CHECKS", [it for it in generated.CHECKS if not re.search(r"sys\.|logging|time", it)]
+    )
     rng, made = random.Random(seed), generated.Generated()
     # So does a hidden test that rolls the notebook's own dice, or may read a time that was kept above it.
     for question in rng.sample([it for it in generated.QUESTIONS if not re.search("dice|time\\.", repr(it))], 12):
@@ -360,7 +362,11 @@ def test_the_next_notebook_finds_what_hidden_tests_wrote_and_no_repair_spoils_it
 
 @pytest.mark.parametrize(
     ("visible", "hidden"),
-    [("start = time.time()", "assert time.time() - start < 2"), ("watch = stopwatch()", "assert watch() < 2")],
+    [
+        ("from time import time as t\nstamps = []\nstamps.append(t())", "assert t() - stamps[0] < 2"),
+        ("start = time.time()", "assert time.time() - start < 2"),
+        ("watch = stopwatch()", "assert watch() < 2"),
+    ],
 )
 def test_a_hidden_test_does_not_see_the_time_that_later_cells_take(tmp_path, visible, hidden):
     watch = "def stopwatch():\n    start = time.time()\n    return lambda: time.time() - start"
@@ -369,3 +375,10 @@ def test_a_hidden_test_does_not_see_the_time_that_later_cells_take(tmp_path, vis
     room.submit("slow", room.solved().wrap("b", "time.sleep(2.5)"))
     room.grade()
     assert room.results()["slow"].score == 2
+
+
+def test_an_exit_that_ends_a_cell_is_noted(tmp_path):
+    room = Classroom(tmp_path)
+    room.submit("leaves", room.solved().wrap("total", after="exit()"))
+    room.grade()
+    assert room.results()["leaves"].score == 7 and "called exit or quit" in room.results()["leaves"].note

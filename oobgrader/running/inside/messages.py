@@ -249,6 +249,7 @@ class Leniency(StrEnum):
     """Something that went through here, and would have failed under nbgrader."""
 
     STDERR = auto()
+    EXIT = auto()
     WENT_ON = auto()
     EVENT_LOOP = auto()
     POOL = auto()

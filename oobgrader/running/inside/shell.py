@@ -220,6 +220,7 @@ class Shell(InteractiveShell):
         return SList()
 
     def ask_exit(self) -> None:
+        self.captured.leniencies.add(Leniency.EXIT)
         raise SystemExit
 
     def enable_gui(self, gui: object = None) -> None:
