@@ -48,6 +48,10 @@ class Kind(StrEnum):
     MASTER_CHANGED = auto()
     NEWER_THAN_MARKS = auto()
     CHANGED_SINCE_MARKED = auto()
+    WORK_REMOVED = auto()
+    DRAFT = auto()
+    NEWER_ATTEMPT = auto()
+    LEFT_OUT = auto()
     # From a record of format 1, where no kind above fits
     EARLIER = auto()
 
@@ -88,6 +92,10 @@ _WORDS = {
     Kind.MASTER_CHANGED: "the master has changed since this was graded",
     Kind.NEWER_THAN_MARKS: "the submission is newer than its marks",
     Kind.CHANGED_SINCE_MARKED: "{cell} has changed since it was marked by hand",
+    Kind.WORK_REMOVED: "the work that this mark was given for is no longer among the submissions",
+    Kind.DRAFT: "the LMS has it only as a draft, which was not submitted",
+    Kind.NEWER_ATTEMPT: "the LMS has a newer attempt, of {0}, which has not been collected",
+    Kind.LEFT_OUT: "it came only in a download that was then replaced",
     Kind.EARLIER: "{0}",
 }
 _NAMES_NO_CELL = {Kind.NO_ID, Kind.MODELS_ID, Kind.SAME_ID, Kind.REDEFINED_BELOW, Kind.HOLDS_HIDDEN_TESTS}

@@ -1,10 +1,12 @@
 """A course folder, as its `nbgrader_config.py` describes it."""
 
 import glob
+import logging
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
+from datetime import datetime
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
@@ -21,6 +23,7 @@ from oobgrader.library import Library
 sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 from nbgrader import api, dbutil  # noqa: E402
+from nbgrader.apps import AutogradeApp, GenerateAssignmentApp, GenerateFeedbackApp  # noqa: E402
 from nbgrader.coursedir import CourseDirectory  # noqa: E402
 from sqlalchemy import Column, MetaData, String, Table, create_engine, exc, inspect, make_url  # noqa: E402
 
@@ -65,7 +68,7 @@ class Course:
             for folder in (*reversed(jupyter_config_path()), str(root)):
                 if (path := Path(folder, CONFIG)).is_file():
                     try:
-                        config.merge(PyFileConfigLoader(CONFIG, folder).load_config())
+                        config.merge(_under_todays_names(PyFileConfigLoader(CONFIG, folder).load_config()))
                     except Exception as error:
                         raise UsageError(f"{path} fails: {type(error).__name__}: {error}") from error
         config.CourseDirectory.root = str((root / config.CourseDirectory.get("root", "")).resolve())
@@ -113,6 +116,11 @@ class Course:
             raise UsageError(
                 f"No work on {name} is under the id {student}. The ids are the download's, such as {students[0]}."
             )
+
+    def due(self, name: str) -> datetime | None:
+        """The class's due date, in UTC."""
+        with self.gradebook() as book:
+            return next((one.duedate for one in book.assignments if one.name == name), None)
 
     def excludes(self, student: str) -> bool:
         return student in self.directory.student_id_exclude.split(",")
@@ -170,6 +178,20 @@ class Course:
 
     def _folder(self, step: str, student: str, name: str) -> Path:
         return Path(self.directory.format_path(step, student, name))
+
+
+def _under_todays_names(config: Config) -> Config:
+    """nbgrader's commands still follow the old names of its settings, so let them do the renaming."""
+    for kind in (AutogradeApp, GenerateAssignmentApp, GenerateFeedbackApp):
+        # `_Unconfigured` comes last before `Configurable`, so each command renames and then sets nothing.
+        renamer = type("Renamer", (kind, _Unconfigured), {"log": logging.getLogger(__name__)})
+        renamer.__new__(renamer)._load_config(config)  # type: ignore[call-overload]
+    return config
+
+
+class _Unconfigured(Configurable):
+    def _load_config(self, *arguments: object, **options: object) -> None:
+        pass
 
 
 def _own_settings(config: Config) -> Oobtools:

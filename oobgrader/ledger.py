@@ -16,12 +16,13 @@ from oobgrader.feedback import pages
 from oobgrader.gradebook import autograded, doubts, totals
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.record import CellRecord, Record
+from oobgrader.gradebook.totals import StudentResult
 from oobgrader.master.notebooks import Assignment
 from oobgrader.master.pictures import is_picture
 from oobgrader.master.plan import Plan
 from oobgrader.running.marking import Marked
 from oobgrader.submission import reading
-from oobgrader.submission.choose import Work, choose
+from oobgrader.submission.choose import Work, choose, extras_digest
 from oobgrader.submission.reading import UnreadableSubmission
 from oobgrader.submission.rebuild import rebuild
 from oobgrader.text import printable
@@ -49,6 +50,7 @@ class Ledger:
         self.entries, self.course, self.assignment = entries, entries.course, assignment
         self.name, self.settings = assignment.name, _settings_digest(self.course, assignment)
         self.libraries: set[str] = set()
+        self.written: dict[str, bool] = {}  # the pages of this run, each with whether it took the mark to be final
 
     def is_stale(self, student: str) -> bool:
         handed_in = reading.read(self.course.submitted(student, self.name), student)
@@ -72,6 +74,7 @@ class Ledger:
                 job.record.settings = ""  # so that it is tried again
                 raise UnreadableSubmission("this student is not in the gradebook, and Autograde.create_student is off")
             job.works = choose(self.assignment, handed_in, self.course.directory.ignore, job.notes)
+            job.record.extras = extras_digest(self.assignment, handed_in, job.works)
         except UnreadableSubmission as error:
             job.record.error = printable(str(error))[:1000]
         except (RecursionError, MemoryError):
@@ -100,12 +103,19 @@ class Ledger:
                 self.entries.store(job.student, job.record, marks, earlier, when)
             autograded.write(folder, notebooks, {**files, **plan.files_for_students(), **job.receipts})
             autograded.stamp(folder, job.record.fingerprint)
-            pages.write(self.entries, self.assignment, job.student)
+            is_final = self.written[job.student] = not job.record.concerns and None not in self._scores(job.student)
+            pages.write(self.entries, self.assignment, job.student, is_final)
 
-    def refresh(self, student: str) -> None:
-        """The work is as it was, but manual marks, due dates and extensions may not be."""
-        with _past_a_locked_file(student):
-            pages.write(self.entries, self.assignment, student)
+    def _scores(self, student: str) -> list[float | None]:
+        stored = self.entries.submission(student)
+        return [entry.score for entry in stored.entries.values() if entry.grade_row] if stored else [None]
+
+    def refresh(self, results: Iterable[StudentResult]) -> None:
+        """Marks by hand and extensions may have changed. And only the whole class shows which marks are final."""
+        for result in results:
+            if result.status != "missing" and self.written.get(result.student_id) != (not result.hold):
+                with _past_a_locked_file(result.student_id):
+                    pages.write(self.entries, self.assignment, result.student_id, not result.hold)
 
     def _earlier(self, student: str) -> Record:
         """What any manual marks were given for. After nbgrader, only its notebooks can say."""
@@ -157,6 +167,8 @@ def _fill_record(job: Job, plan: Plan, notebooks: list[Marked], earlier: Record)
     record.concerns = [it.storable() for it in dict.fromkeys(concern for each in notes for concern in each.concerns)]
     record.handed_out = [printable(name) for name in plan.files_for_students() if is_picture(name)]
     record.cells = [CellRecord(cell.key, cell.work) for cell in earlier.cells if cell.work]
+    if record.error:  # marks by hand are still those for the earlier work
+        record.extras = earlier.extras
     for marked in notebooks:
         record.typed_id = record.typed_id or marked.typed_id
         record.marked_files[marked.work.notebook.master.name] = printable(marked.work.name)

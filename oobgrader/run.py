@@ -8,6 +8,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from oobgrader.course import Course
+from oobgrader.gradebook import totals
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.sync import sync
 from oobgrader.ledger import Job, Ledger, require_gradebook
@@ -58,8 +59,7 @@ def grade(
                         ledger.store(job, plan, notebooks)
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)  # what is running ends when the launcher closes
-            for student in sorted(set(students) - set(stale)):
-                ledger.refresh(student)
+            ledger.refresh(totals.derive(ledger.entries, [only] if only else None))
     return len(stale)
 
 

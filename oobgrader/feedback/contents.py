@@ -19,6 +19,7 @@ from oobgrader.master.notebooks import Assignment, Master, shown_attachments
 from oobgrader.titles import titles
 
 NO_RESPONSE = "No response."  # nbgrader's automatic comment
+NOT_FINAL = "This mark is not final. Your instructor has yet to confirm it, and it may change."
 _LONGEST_MESSAGE = 1500
 
 
@@ -55,6 +56,7 @@ class Feedback:
     heading: str
     pictures: Pictures
     total: str = ""
+    is_final: bool = True
     about_total: list[str] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
     notebooks: dict[str, list[Part]] = field(default_factory=dict)
@@ -76,7 +78,7 @@ class Feedback:
                 yield answer, [answer.comment]
 
 
-def gather(entries: Entries, assignment: Assignment, student: str) -> Feedback | None:
+def gather(entries: Entries, assignment: Assignment, student: str, is_final: bool) -> Feedback | None:
     """None if `grade` has yet to finish with this student."""
     course, record = entries.course, totals.our_record(entries, student)
     stored, folder = entries.submission(student), course.autograded(student, entries.name)
@@ -89,6 +91,7 @@ def gather(entries: Entries, assignment: Assignment, student: str) -> Feedback |
         return feedback
     feedback.total = f"{points(result.score)} / {points(result.max_score)}"
     feedback.about_total = list(_about_total(result))
+    feedback.is_final = is_final
     feedback.repairs = record.repairs if record else []
     marks = {cell.key: cell for cell in result.cells}
     for master in assignment.masters:
@@ -131,6 +134,9 @@ def _add_marking(part: Part, entry: Entry, mark: CellResult | None, record: Reco
     part.mark, part.comment = mark, entry.manual_comment or entry.auto_comment or ""
     if entry.manual_score and part.comment == NO_RESPONSE:  # the marker found the answer elsewhere
         part.comment = ""
+    if part.cell and mark and mark.automatic is not None and mark.automatic < mark.max_score <= (mark.score or 0):
+        outputs = [output for output in part.cell.outputs if output.output_type != "error"]  # it no longer counts
+        part.cell = replace(part.cell, outputs=outputs)
     if mark and mark.score is not None and mark.score < mark.max_score:
         diagnosis = record.cell(mark.key).diagnosis
         part.message = mark.message[:_LONGEST_MESSAGE] + "..." * (len(mark.message) > _LONGEST_MESSAGE)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from oobgrader.feedback.contents import Feedback, Part
+from oobgrader.feedback.contents import NOT_FINAL, Feedback, Part
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>|~&#]|^[-+=]|(?<=^\d)[.)]", re.MULTILINE)
@@ -21,7 +21,8 @@ def as_notebook(feedback: Feedback) -> bytes:
 
 
 def _cells(feedback: Feedback) -> Iterator[dict[str, object]]:
-    top = [f"# {_as_typed(feedback.heading)}", feedback.total and f"## {feedback.total}"]
+    top = [f"# {_as_typed(feedback.heading)}", "" if feedback.is_final else f"**{NOT_FINAL}**"]
+    top += [feedback.total and f"## {feedback.total}"]
     top += map(_as_typed, feedback.about_total)
     for part, comments in feedback.summary():
         top += _marking(part, comments)

@@ -1,5 +1,6 @@
 """Each student's feedback, as a web page or as a notebook."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ from oobgrader.feedback import contents, notebook, render
 from oobgrader.feedback.contents import Feedback, Part
 from oobgrader.files import write_whole
 from oobgrader.gradebook.entries import Entries
+from oobgrader.gradebook.totals import StudentResult
 from oobgrader.master.notebooks import Assignment, load_assignment
 from oobgrader.submission.reading import EXCHANGE_RECEIPTS
 from oobgrader.text import printable
@@ -20,27 +22,27 @@ GENERATOR = "oobtools feedback 1"
 _TEMPLATES = render.templates("oobgrader.feedback")
 
 
-def rewrite(course: Course, name: str) -> list[Path]:
-    """Write every page again from the gradebook as it stands. No code is run."""
+def rewrite(course: Course, name: str, results: Sequence[StudentResult]) -> list[Path]:
+    """Write these pages again from the gradebook as it stands. No code is run."""
     assignment = load_assignment(course, name)
-    with course.lock(), course.gradebook() as book:
+    with course.gradebook() as book:
         entries = Entries(course, book, name)
-        pages = [write(entries, assignment, student) for student in course.students(name)]
+        pages = [write(entries, assignment, it.student_id, not it.hold) for it in results if it.status != "missing"]
     return [page for page in pages if page]
 
 
-def as_notebooks(course: Course, name: str) -> dict[str, bytes]:
+def as_notebooks(course: Course, name: str, results: Sequence[StudentResult]) -> dict[str, bytes]:
     """Each student's feedback as an .ipynb file, for an LMS that returns it under the name of their own upload."""
     assignment = load_assignment(course, name)
     with course.gradebook() as book:
         entries = Entries(course, book, name)
-        gathered = ((student, contents.gather(entries, assignment, student)) for student in course.students(name))
+        gathered = ((it.student_id, contents.gather(entries, assignment, it.student_id, not it.hold)) for it in results)
         return {student: notebook.as_notebook(feedback) for student, feedback in gathered if feedback}
 
 
-def write(entries: Entries, assignment: Assignment, student: str) -> Path | None:
+def write(entries: Entries, assignment: Assignment, student: str, is_final: bool) -> Path | None:
     """Under the name that `nbgrader release_feedback` expects, beside the receipts that it reads."""
-    if (feedback := contents.gather(entries, assignment, student)) is None:
+    if (feedback := contents.gather(entries, assignment, student, is_final)) is None:
         return None
     graded = entries.course.autograded(student, entries.name)
     page = entries.course.feedback(student, entries.name) / f"{assignment.masters[0].name}.html"
@@ -74,6 +76,7 @@ def as_page(feedback: Feedback) -> str:
         printed=render.printed,
         style=render.STYLE,
         generator=GENERATOR,
+        not_final=contents.NOT_FINAL,
     )
     return printable(text)
 

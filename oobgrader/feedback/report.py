@@ -10,10 +10,11 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 
 from oobgrader.course import Course
+from oobgrader.export import marks
 from oobgrader.files import save
 from oobgrader.gradebook import totals
 from oobgrader.gradebook.totals import CellResult, DiagnosedMistake, StudentResult
-from oobgrader.lms import marks, roster
+from oobgrader.lms import roster
 
 BANDS = 10
 MOST_URGENT_FIRST = ("error", "review", "missing")
@@ -68,6 +69,7 @@ def page(
         bands=bands(scores, out_of),
         questions=questions(scored),
         lessons=lessons(scored),
+        unfinished=sum(bool(result.hold) for result in results),
         due=sum(result.manual_due for result in results),
         flagged=[result for status in MOST_URGENT_FIRST for result in results if _needs_a_look(result, status)],
         in_doubt=totals.undecided(results),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache, cached_property
 
 from oobgrader.course import Course
@@ -12,6 +12,8 @@ from oobgrader.gradebook import record as records
 from oobgrader.gradebook.record import Record
 from oobgrader.gradebook.rows import Entry, GradebookCell, StoredSubmission
 from oobgrader.keys import CellKey
+from oobgrader.lms import owners
+from oobgrader.lms.facts import Deadline, Facts
 
 # isort: split
 from nbgrader import api
@@ -120,7 +122,8 @@ class Entries:
         """Those whose late penalty is worth checking."""
         suspect = rows.NOTEBOOKS.c.late_submission_penalty.is_not(None)
         if self._due:
-            suspect |= rows.SUBMISSIONS.c.timestamp > self._due
+            earliest = min([self._due, *(it.due for it in self.facts.standings.values() if it.due)])
+            suspect |= rows.SUBMISSIONS.c.timestamp > earliest
         query = select(rows.SUBMISSIONS.c.student_id).filter_by(assignment_id=self._row).join(rows.NOTEBOOKS)
         return list(self._connection.scalars(query.where(suspect).distinct()))
 
@@ -165,9 +168,7 @@ class Entries:
             for key, entry in stored.entries.items():
                 is_outdated = False
                 if entry.by_hand:
-                    is_outdated = earlier.cell(key).work not in ("", record.cell(key).work) or earlier.is_outdated(
-                        entry
-                    )
+                    is_outdated = record.differs_from(earlier, key) or earlier.is_outdated(entry)
                     record.cell(key).outdated = entry.by_hand if is_outdated else []
                 entry.auto_score, remark = marks.get(key, (None, None))
                 if entry.grade_row:
@@ -208,7 +209,10 @@ class Entries:
         penalties: dict[str, float | None] = dict.fromkeys(stored.penalties)
         if not (self._due and stored.timestamp):
             return penalties
-        seconds_late = (stored.timestamp - self._due - (stored.extension or timedelta())).total_seconds()
+        deadline = self._deadlines.get(stored.student, Deadline()).given(self._due)
+        if stored.extension:  # given in nbgrader
+            deadline = max(deadline, self._due + stored.extension)
+        seconds_late = (stored.timestamp - deadline).total_seconds()
         for notebook in penalties if seconds_late > 0 else ():
             score = sum(entry.score or 0 for entry in stored.entries.values() if entry.notebook_row == notebook)
             penalty = self._ask_late_policy(stored.student, score, seconds_late)
@@ -232,6 +236,16 @@ class Entries:
             raise UsageError(
                 f"the late policy {plugin} fails for {student}: {type(error).__name__}: {error}"
             ) from error
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts.load(self.course, self.name)
+
+    @cached_property
+    def _deadlines(self) -> dict[str, Deadline]:
+        return owners.deadlines(
+            self.course, self.name, self.facts, {*self.students(), *self.course.students(self.name)}
+        )
 
     @cached_property
     def _late_policy(self) -> LateSubmissionPlugin:

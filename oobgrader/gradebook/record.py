@@ -40,6 +40,7 @@ class Record(Struct):
     marked_files: dict[str, str] = {}  # for each notebook, the student's file that was marked as it
     handed_out: list[str] = []  # those of the master's files that students have
     cells: list[CellRecord] = []
+    extras: str | None = None  # a digest of the other files and the added cells, or "" for none. Format 1 kept none.
     format: int = FORMAT
 
     @property
@@ -55,6 +56,18 @@ class Record(Struct):
         if (found := next((cell for cell in self.cells if cell.key == key), None)) is None:
             self.cells.append(found := CellRecord(key))
         return found
+
+    def differs_from(self, earlier: "Record", key: CellKey) -> bool:
+        """Whether anything has changed that a person may have marked there. An answer may rest on any extra."""
+        if not earlier.cell(key).work:
+            return False
+        if earlier.extras is None:
+            extras_differ = bool(self.extras and earlier.submission)
+        else:
+            extras_differ = earlier.extras != self.extras
+        # An edit to the master can make the student's old copy of a cell or a file look like an extra.
+        extras_differ &= earlier.submission != self.submission
+        return extras_differ or earlier.cell(key).work != self.cell(key).work
 
     def is_outdated(self, entry: Entry) -> bool:
         """A manual mark for earlier work stays in question until someone changes it, or saves it again."""

@@ -2,9 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import Enum
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,7 @@ from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.record import Record
 from oobgrader.gradebook.rows import Entry, StoredSubmission
 from oobgrader.keys import CellKey
+from oobgrader.lms.facts import Standing, in_words
 from oobgrader.master.notebooks import ID_CELL, digest, source_files
 from oobgrader.submission import reading
 from oobgrader.titles import titles
@@ -58,6 +60,16 @@ class Comment:
     text: str
 
 
+class Hold(Enum):
+    """Why a mark is not final."""
+
+    IN_DOUBT = "it is not clear which work is this student's"
+    NO_MARK = "the work has no mark"
+    STALE = "it must be graded again"
+    DUE = "marks by hand are still due"
+    REVIEW = "a review is not settled"
+
+
 @dataclass(frozen=True)
 class StudentResult:
     student_id: str
@@ -73,6 +85,20 @@ class StudentResult:
     reasons: tuple[Concern, ...] = ()  # why it is up for review
     accepted: tuple[Concern, ...] = ()  # the reasons that a person has settled
     work: str = ""  # a digest of the files handed in, if they are still there
+    may_have_work: bool = False  # it is missing, but some work in doubt could be this student's
+
+    @property
+    def hold(self) -> Hold | None:
+        """Why the mark is not final, if it isn't. Every way out goes by this alone."""
+        if self.status == "missing":
+            return Hold.IN_DOUBT if self.may_have_work else None
+        if self.score is None:
+            return Hold.NO_MARK
+        if self.needs_grading:
+            return Hold.STALE
+        if self.manual_due:
+            return Hold.DUE
+        return Hold.REVIEW if self.reasons else None
 
     @property
     def awaits_only_decisions(self) -> bool:
@@ -107,7 +133,11 @@ def derive(entries: Entries, only: Collection[str] | None = None) -> list[Studen
             result = _as_of_now(course, entries.name, result, record, master_digest)
         elif result.score is None:
             result = StudentResult(student, None, result.max_score, "missing", "nothing was handed in")
-        if record and record.typed_id and result.score is not None:
+        else:
+            result = _to_review(result, Concern(Kind.WORK_REMOVED, facts=(record.submission if record else "",)))
+        for reason in _from_the_lms(entries.facts.standings.get(student, Standing())):
+            result = _to_review(result, reason)
+        if record and record.typed_id and student in handed_in and result.score is not None:
             typed_by[record.typed_id].append(student)
         results[student] = result
     for group in (group for group in typed_by.values() if len(group) > 1):
@@ -239,6 +269,15 @@ def _as_of_now(
     return replace(result, work=handed_in.work)
 
 
+def _from_the_lms(standing: Standing) -> Iterator[Concern]:
+    if standing.is_draft:
+        yield Concern(Kind.DRAFT)
+    if standing.newer_attempt:
+        yield Concern(Kind.NEWER_ATTEMPT, facts=(in_words(standing.newer_attempt),))
+    if standing.is_left_out:
+        yield Concern(Kind.LEFT_OUT)
+
+
 def _last_change(folder: Path) -> float:
     return max((path.lstat().st_mtime for path in folder.glob("*.ipynb")), default=0)
 
@@ -253,6 +292,9 @@ def _with_status(result: StudentResult, accepted_for: dict[Concern, str], severa
     """A reason stays settled while its matter and the work are those that were accepted."""
     matters = {concern.matter for concern, work in accepted_for.items() if result.work in (work, "")}
     settled = [reason for reason in result.reasons if reason.matter in matters]
+    # Accepting such a mark makes it one for the present work, so only this table still has the reason.
+    kept = [it for it in accepted_for if it.kind is Kind.CHANGED_SINCE_MARKED and it.matter in matters]
+    settled += [reason for reason in kept if reason.matter not in {it.matter for it in settled}]
     reasons = [reason for reason in result.reasons if reason.matter not in matters]
     notes = [reason.in_words(several_notebooks) for reason in reasons]
     notes += [result.note, *(f"accepted: {reason.in_words(several_notebooks)}" for reason in settled)]

@@ -9,17 +9,19 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from oobgrader.course import Course
 from oobgrader.files import save
-from oobgrader.lms import lms, records
-from oobgrader.lms.people import Work
+from oobgrader.lms import records, systems
+from oobgrader.lms.system import BY_HAND, System, Work
 
 FORMAT = 2
 TIME_FILE, LATE_FILE = "timestamp.txt", "late.txt"
+TIME_FORMAT = "%Y-%m-%d %H:%M:%S UTC"
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def works(course: Course, name: str, students: Iterable[str]) -> list[Work]:
 @dataclass
 class History:
     folder: Path  # holds the record and the earlier attempts
-    system: str = ""
+    system: System = BY_HAND
     attempts: list[Attempt] = field(default_factory=list)  # the last one counts
 
     @classmethod
@@ -65,7 +67,7 @@ class History:
 
         def read(record: dict[str, Any]) -> History:
             attempts = [Attempt(**one) for one in record["attempts"]]
-            history = cls(folder, record["system"], attempts)
+            history = cls(folder, systems.named(record["system"]), attempts)
             if record["format"] == 1 and attempts:
                 history._upgrade(course.submitted(student, name))
             return history
@@ -73,12 +75,17 @@ class History:
         remedy = "collect the latest download again. No work or mark is lost"
         return records.load(folder / "record.json", FORMAT, read, remedy) or cls(folder)
 
+    @property
+    def time(self) -> datetime | None:
+        """Of the attempt that counts, in UTC."""
+        return datetime.strptime(text, TIME_FORMAT) if self.attempts and (text := self.attempts[-1].time) else None
+
     def _upgrade(self, submitted: Path) -> None:
         """The name is in the label. The label was the first file's, which is certain only if they are of one kind."""
         last = self.attempts[-1]
         files = sorted(path for path in submitted.glob("*") if path.name not in (TIME_FILE, LATE_FILE))
         file = files[0].name if len({path.suffix for path in files}) == 1 else ""
-        self.attempts[-1] = replace(last, file=file, name=lms.name_in_label(self.system, last.label))
+        self.attempts[-1] = replace(last, file=file, name=self.system.name_in_label(last.label))
 
     def add(self, attempt: Attempt, files: dict[str, bytes], submitted: Path) -> bool:
         """Store an attempt unless it is known. Returns whether the work that counts has changed."""
@@ -156,7 +163,7 @@ class History:
 
     def _record(self) -> bytes:
         attempts = [asdict(one) for one in self.attempts]
-        return records.encode(FORMAT, {"system": self.system, "attempts": attempts})
+        return records.encode(FORMAT, {"system": self.system.name, "attempts": attempts})
 
 
 def _stamp(work: Path, attempt: Attempt) -> None:

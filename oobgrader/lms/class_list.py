@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from oobgrader.errors import UsageError
-from oobgrader.lms import sheets, table
-from oobgrader.lms.people import Person, Work, is_id, squashed
+from oobgrader.lms import systems, table
+from oobgrader.lms.people import Person, is_id, squashed
 from oobgrader.lms.roster import is_test_student
-from oobgrader.lms.sheets.layout import Line, lines, name_columns
+from oobgrader.lms.sheet import Line, lines, name_columns
+from oobgrader.lms.system import Work
 
 ID_HEADINGS = {"id", "studentid", "userid", "username", "login", "netid", "studentnumber"}
 
@@ -16,7 +17,7 @@ ID_HEADINGS = {"id", "studentid", "userid", "username", "login", "netid", "stude
 def read(path: Path, ids: str | None = None, groups: str | None = None, works: Sequence[Work] = ()) -> list[Person]:
     """`ids` and `groups` are the headings of those columns. The work shows a translated worksheet's groups."""
     source = table.read(path)
-    sheet = None if ids else sheets.recognise(source, [work for work in works if work.system == "Moodle"])
+    sheet = None if ids else systems.of_sheet(source, [work for work in works if work.system.names_groups])
     header, found = (sheet.header, sheet.lines) if sheet else _plain_list(source, ids)
     if groups:
         found = _with_groups(source, header, found, groups)

@@ -3,32 +3,35 @@
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
-from oobgrader.lms import download, lms, roster, table
-from oobgrader.lms.attempts import LATE_FILE, TIME_FILE, Attempt, History, digest
-from oobgrader.lms.lms import FEEDBACK_ENDINGS, Upload
-from oobgrader.lms.matching import match
-from oobgrader.lms.people import Person, Work, grouped, is_id, split_name, squashed
+from oobgrader.lms import download, records, roster, systems, table
+from oobgrader.lms.attempts import LATE_FILE, TIME_FILE, TIME_FORMAT, Attempt, History, digest
+from oobgrader.lms.facts import Facts, in_utc, is_another_zone, local_zone, zone_named
+from oobgrader.lms.people import Person, as_typed, grouped, is_id, split_name, squashed
 from oobgrader.lms.records import DamagedRecord
-from oobgrader.lms.sheets.moodle import Worksheet
+from oobgrader.lms.sheet import State
+from oobgrader.lms.system import BY_HAND, FEEDBACK_ENDINGS, FEEDBACK_KINDS, Clues, System, Upload, Work
+from oobgrader.lms.timetable import Timetable
+from oobgrader.submission.reading import LMS_RECEIPT
 
 MAX_NAME_BYTES, MAX_PATH = 240, 600
-RECEIPT = "blackboard-receipt.txt"
 
 
 @dataclass
 class Collected:
-    system: str
+    system: System
     students: dict[str, str] = field(default_factory=dict)  # id: name
     changed: list[str] = field(default_factory=list)
     late: list[str] = field(default_factory=list)
     timed: bool = False
+    zone: str = ""  # in which the times were read, if it has a name
     notes: list[str] = field(default_factory=list)
     unplaced: list[str] = field(default_factory=list)  # files that name no student
     refused: dict[str, str] = field(default_factory=dict)  # file: why
@@ -40,19 +43,22 @@ def collect(
     course: Course,
     name: str,
     path: Path,
-    zone: tzinfo | None = None,
+    zone: str | None = None,
     title: str | None = None,
     replace: bool = False,
     worksheet: Path | None = None,
 ) -> Collected:
-    """Place each student's last attempt. Times are read in `zone`, by default this computer's.
+    """Place each student's last attempt. Times are read in `zone`, or the last one, or else this computer's.
 
     With `replace`, this download's attempts count even where another download's seem later.
     Moodle's `worksheet` gives the times, groups and roster that its download lacks.
     """
+    zone_named(zone or "")  # a mistyped one is refused before anything is stored
     with course.lock(), download.entries(path) as entries:
+        facts, enrolled = Facts.load(course, name), roster.enrolled(course, name)
         safe = [entry for entry in entries if not entry.leaves_folder]
-        system, uploads = lms.recognise(safe, title, name)
+        notebooks = {master.name for master in course.source(name).glob("*.ipynb")}
+        system, uploads = systems.of_download(safe, Clues(name, title or "", set(map(as_typed, enrolled)), notebooks))
         report = Collected(system)
         report.refused = {entry.name: "it leads outside the download" for entry in entries if entry.leaves_folder}
         if not uploads:
@@ -62,72 +68,99 @@ def collect(
                 + (f" Refused, for leading outside the download: {[*report.refused]}." if report.refused else "")
             )
         _refuse_the_wrong_download(course, name, uploads, path)
-        enrolled = roster.enrolled(course, name)
-        listed: list[Person] = []
-        if worksheet:
-            uploads, listed = _with_times(uploads, worksheet, report)
-        report.timed = any(upload.time for upload in uploads)
         placed = {upload.entry.name for upload in uploads}
         report.unplaced = [entry.name for entry in safe if entry.name not in placed]
-
+        report.refused |= {upload.entry.name: upload.doubt for upload in uploads if upload.doubt}
+        uploads, timetable = [upload for upload in uploads if not upload.doubt], None
+        if worksheet:
+            uploads, timetable = _with_times(course, name, uploads, worksheet, replace, report)
+        report.timed = any(upload.time for upload in uploads)
         by_student = grouped(uploads, lambda upload: upload.student)
+        if report.timed and not (zone or facts.time_zone or replace):
+            _refuse_another_zone(course, name, by_student)
+        report.zone = facts.time_zone = zone or facts.time_zone or (local_zone() if report.timed else "")
+        clock = zone_named(facts.time_zone)
+        facts.save(course, name)
+
+        stored = set(os.listdir(records.folder(course) / name))  # noqa: PTH208 (only the names are wanted)
         for student, own in sorted(by_student.items()):
-            if why := _clash(course, name, student, own, system):
+            if why := _clash(course, name, student, own, system, stored):
                 report.refused |= {upload.entry.name: why for upload in own}
                 continue
             try:
-                _place(course, name, student, own, zone, replace, report)
+                _place(course, name, student, own, clock, replace, report)
             except OSError as error:
                 raise UsageError(
                     f"Can't store the work of {student} in {course.submitted(student, name)}: {error.strerror}. "
                     "Nothing was lost. Put that right, and collect again."
                 ) from error
+            stored.add(student)
+            facts.standing(student).is_left_out = False
+            if student in report.changed:
+                facts.standing(student).newer_attempt = None
         if replace:
-            report.notes += [
-                f"{student}: not in this download, so what is in {course.submitted(student, name)} still counts"
-                for student in course.students(name)
-                if student not in by_student
-            ]
+            _leave_out(course, name, set(course.students(name)) - by_student.keys(), facts, report)
+        if timetable:
+            timetable.states = {work: state for work, state in timetable.states.items() if work in report.students}
+            report.notes += timetable.take_in(facts, collected=True)
+        facts.save(course, name)
         works = [Work(student, called, system) for student, called in report.students.items()]
-        if works and not listed and not roster.has_any_of(list(enrolled.values()), works):
+        if works and not timetable and not roster.has_any_of(list(enrolled.values()), works):
             report.unmatched = min(enrolled.keys() - set(course.students(name)), default="")
-        _enrol(course, name, works, listed)
+        _enrol(course, name, works, timetable.people if timetable else [])
     return report
+
+
+def _leave_out(course: Course, name: str, students: set[str], facts: Facts, report: Collected) -> None:
+    """Their work may have come only in the wrong download. Any that came by hand is none of a download's business."""
+    for student in sorted(students):
+        came_in_a_download = facts.standing(student).is_left_out = bool(History.load(course, name, student).attempts)
+        fate = "is up for review" if came_in_a_download else "still counts"
+        report.notes.append(f"{student}: not in this download, so what is in {course.submitted(student, name)} {fate}")
 
 
 def _enrol(course: Course, name: str, works: list[Work], listed: list[Person]) -> None:
     """Formgrader shows work under its id's name, and in Moodle that id may have been another's until now."""
-    if listed:
-        roster.remember(course, listed, name)
     people = [Person(work.id, *split_name(work.name), one_off=work.one_off) for work in works]
     is_one_off = any(work.one_off for work in works)
     roster.enrol(course, listed + people, name if is_one_off else None, rename=is_one_off)
 
 
-def _with_times(uploads: list[Upload], path: Path, report: Collected) -> tuple[list[Upload], list[Person]]:
-    """The uploads with the worksheet's times and late flags, and the worksheet's students."""
-    if report.system != "Moodle":
-        raise UsageError(f"--sheet is for Moodle, and this download is {report.system}'s. Nothing was collected.")
-    works = list({upload.student: Work(upload.student, upload.name, "Moodle") for upload in uploads}.values())
-    sheet = Worksheet.find(table.read(path), works)
-    if sheet is None:
-        raise UsageError(f"{path} is not Moodle's grading worksheet. Nothing was collected.")
-    people = [line.person for line in sheet.lines]
-    matching = match(people, works)
-    if not matching.works:
+def _with_times(
+    course: Course, name: str, uploads: list[Upload], path: Path, regroups: bool, report: Collected
+) -> tuple[list[Upload], Timetable]:
+    """The uploads with the worksheet's times and late flags."""
+    system = report.system
+    if not system.advice_without_a_sheet:
+        raise UsageError(f"--sheet is for Moodle, and this download is {system.name}'s. Nothing was collected.")
+    works = list({upload.student: Work(upload.student, upload.name, system) for upload in uploads}.values())
+    if (sheet := system.sheet(table.read(path), works, ())) is None:
+        raise UsageError(f"{path} is not {system.name}'s grading worksheet. Nothing was collected.")
+    timetable = Timetable(course, name, sheet, works, regroups)
+    if not timetable.states:
         raise UsageError(f"Nobody in the download is in {path}. Is it another assignment's? Nothing was collected.")
-    lines = {matching.works[line.person.id].id: line for line in sheet.lines if line.person.id in matching.works}
-    times = {student: sheet.submitted_at(line) for student, line in lines.items()}
-    for work in works:
-        if not times.get(work.id):
-            report.notes.append(f"{work}: the worksheet gives no time for this work")
-        elif until := sheet.extension(lines[work.id]):
-            report.notes.append(
-                f"{work}: Moodle gave an extension until {until:%Y-%m-%d %H:%M}. "
-                "If the course has a late penalty, give it in the gradebook too"
-            )
-    late = {student for student, line in lines.items() if sheet.is_late(line)}
-    return [changed(it, time=times.get(it.student), late=it.student in late) for it in uploads], people
+    states = {work.id: timetable.states.get(work.id, State()) for work in works}
+    report.notes += [f"{work}: the worksheet gives no time for this work" for work in works if not states[work.id].time]
+    report.notes += [
+        f"{work}: it is only a draft, so it is up for review" for work in works if states[work.id].is_draft
+    ]
+    return [changed(it, time=states[it.student].time, late=states[it.student].is_late) for it in uploads], timetable
+
+
+def _refuse_another_zone(course: Course, name: str, by_student: dict[str, list[Upload]]) -> None:
+    """Earlier versions kept no time zone. If this computer's would shift every time alike, they were given another."""
+    shifts = set()
+    for student, uploads in by_student.items():
+        with suppress(DamagedRecord):
+            if (earlier := History.load(course, name, student).time) and (
+                time := max(it.time or earlier for it in uploads)
+            ):
+                shifts.add(in_utc(time, None) - earlier)
+    if is_another_zone(shifts):
+        raise UsageError(
+            f"{name} seems to have been collected in another time zone than this computer's. "
+            "Give it once more, with --timezone. Nothing was collected."
+        )
 
 
 def _refuse_the_wrong_download(course: Course, name: str, uploads: list[Upload], path: Path) -> None:
@@ -144,7 +177,9 @@ def _refuse_the_wrong_download(course: Course, name: str, uploads: list[Upload],
         raise UsageError(f"The notebooks in {path} are those of {best}, not {name}. Nothing was collected.")
 
 
-def _clash(course: Course, name: str, student: str, uploads: list[Upload], system: str) -> str | None:
+def _clash(
+    course: Course, name: str, student: str, uploads: list[Upload], system: System, stored: set[str]
+) -> str | None:
     """Why these files can't safely go in this student's folder, if they can't."""
     if not is_id(student):
         return f"{student!r} can't be a folder's name"
@@ -158,9 +193,9 @@ def _clash(course: Course, name: str, student: str, uploads: list[Upload], syste
         history = History.load(course, name, student)
     except DamagedRecord as error:
         return str(error)
-    if history.system not in ("", system):
-        return f"the id {student} was already collected from {history.system}"
-    if history.folder.exists() and student not in (folder.name for folder in history.folder.parent.iterdir()):
+    if history.system not in (BY_HAND, system):
+        return f"the id {student} was already collected from {history.system.name}"
+    if history.folder.exists() and student not in stored:
         return f"this disk can't tell {student} from another id that differs only in letter case"
     return None
 
@@ -186,11 +221,11 @@ def _place(
         report.notes.append(f"{student}: can't be sure what date '{first.unread_time}' is, so the work has no time")
     by_time = grouped(uploads, lambda upload: upload.time)
 
-    has_changed = False
+    has_changed, earlier = False, history.attempts[-1] if history.attempts else None
     times = sorted(by_time, key=lambda time: time or datetime.min)
     for time in times:
         files = _files(by_time[time], report)
-        attempt = _attempt(by_time[time], files, zone)
+        attempt = _attempt(by_time[time], files, zone, report.system)
         is_damaged = any(upload.entry.name in report.refused for upload in by_time[time])
         if replace and time == times[-1] and not is_damaged:
             history.forget_from(attempt)
@@ -200,6 +235,8 @@ def _place(
     report.students[student] = history.attempts[-1].name or first.name
     if has_changed:
         report.changed.append(student)
+    if earlier and earlier.time and attempt.time == earlier.time and earlier.digest != history.attempts[-1].digest:
+        report.notes.append(f"{student}: the files are new, but the time is not. Is the worksheet an old one?")
     if history.attempts[-1].late:
         report.late.append(student)
     if history.attempts[-1].digest != attempt.digest:
@@ -219,7 +256,7 @@ def _files(uploads: list[Upload], report: Collected) -> dict[str, bytes]:
     taken = {TIME_FILE, LATE_FILE}  # a student's own file must not set the time
     folders: set[str] = set()
     for upload in uploads:
-        parts = [re.sub(r'[\x00-\x1f<>:"|?*]|[. ]$|^$', "_", part) for part in (upload.file or RECEIPT).split("/")]
+        parts = [re.sub(r'[\x00-\x1f<>:"|?*]|[. ]$|^$', "_", part) for part in (upload.file or LMS_RECEIPT).split("/")]
         try:
             if len(upload.file) > MAX_PATH or max(len(os.fsencode(part)) for part in parts) > MAX_NAME_BYTES:
                 raise download.UnreadableDownload("its name is too long")
@@ -241,15 +278,15 @@ def _parents(path: str) -> set[str]:
     return {path[: slash.start()] for slash in re.finditer("/", path)}
 
 
-def _attempt(uploads: list[Upload], files: dict[str, bytes], zone: tzinfo | None) -> Attempt:
+def _attempt(uploads: list[Upload], files: dict[str, bytes], zone: tzinfo | None, system: System) -> Attempt:
     # Canvas returns feedback under the name of the upload whose label it bears, so take a notebook's if there is one.
-    first = min(uploads, key=lambda upload: [Path(upload.file).suffix.lower() != kind for kind in lms.FEEDBACK_KINDS])
-    if first.time and not first.one_off:
+    first = min(uploads, key=lambda upload: [Path(upload.file).suffix.lower() != kind for kind in FEEDBACK_KINDS])
+    if first.time and not system.is_one_off(first.student):
         order = first.time.isoformat()
     elif serial := max(upload.serial for upload in uploads):
         order = f"upload {serial:020}"
     else:  # Moodle gives only the latest attempt, so the later download has the later one
         order = "packed " + "".join(f"{part:04}" for part in max(upload.entry.modified for upload in uploads))
-    time = f"{first.time.replace(tzinfo=zone).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if first.time else ""
+    time = in_utc(first.time, zone).strftime(TIME_FORMAT) if first.time else ""
     is_late = any(upload.late for upload in uploads)
     return Attempt(order, digest(files), time, is_late, first.label, first.file, first.name)

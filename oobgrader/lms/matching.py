@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from oobgrader.lms.people import Person, Work, as_typed, could_be, folded, grouped, squashed, words
+from oobgrader.lms.people import Person, as_typed, could_be, folded, grouped, squashed, words
+from oobgrader.lms.system import Work
 
 
 @dataclass
@@ -26,15 +27,14 @@ def match(people: Sequence[Person], works: Sequence[Work]) -> Matching:
     ids = {person.id for person in people}
 
     def group_of(work: Work) -> str:
-        """Moodle's folder for a group has the group's name, and a number that may also be some student's."""
-        name = work.name if work.system == "Moodle" else "" if work.id in ids else work.id
+        name = work.name if work.system.names_groups else "" if work.id in ids else work.id
         return group_key(name) if group_key(name) in groups else ""
 
     by_group = grouped(works, group_of)
     own = by_group.pop("", [])
     matching = Matching()
     _by_id(matching, people, own)
-    _by_name(matching, people, [work for work in matching.unclaimed(own) if work.system == "Brightspace"])
+    _by_name(matching, people, [work for work in matching.unclaimed(own) if work.system.matches_by_name])
     _by_group(matching, people, by_group)
     return matching
 
@@ -56,11 +56,11 @@ def _by_id(matching: Matching, people: Sequence[Person], works: Sequence[Work]) 
             pairs += [(exactly[work.id], work) for work in alike if work.id in exactly]
     for person, work in pairs:
         # Brightspace's numbers are seldom those of its sheet, so a few that are may be so by chance.
-        is_chance = work.system == "Brightspace" and not person.name and len(pairs) < len(works)
+        is_chance = work.system.matches_by_name and not person.name and len(pairs) < len(works)
         if _name_agrees(person, work) and not is_chance:
             matching.works[person.id] = work
-        elif work.system != "Brightspace":
-            hint = ". If that is a group, give the groups to `oobtools roster`" if work.system == "Canvas" else ""
+        elif not work.system.matches_by_name:
+            hint = ". If that is a group, give the groups to `oobtools roster`" if work.system.may_name_a_group else ""
             matching.doubts[person.id] = f"the work under this id bears the name {work.name}{hint}"
 
 
@@ -68,9 +68,9 @@ def _name_agrees(person: Person, work: Work) -> bool:
     if not work.name or (person.alias and squashed(work.name) == squashed(person.alias)):
         return True
     if not person.name:
-        return not (work.system == "Moodle" and person.group)
-    if work.system == "Canvas" and person.group and squashed(work.name) == squashed(person.group):
-        return True  # Canvas gives a group's name with one member's id
+        return not (work.system.names_groups and person.group)
+    if work.system.may_name_a_group and person.group and squashed(work.name) == squashed(person.group):
+        return True
     return could_be(work.name, person)
 
 

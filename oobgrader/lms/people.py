@@ -9,7 +9,6 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
-LIKE_A_GROUP = re.compile(r"\b(team|group|groupe|gruppe|grupo|gruppo|groep|équipe|equipo)(?![^\W\d])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,30 +29,6 @@ class Person:
 
     def __str__(self) -> str:
         return f"{self.id} {self.name}".strip()
-
-
-@dataclass(frozen=True)
-class Work:
-    """A folder in submitted/, and what the download said about it. Work put there by hand has only an id."""
-
-    id: str
-    name: str = ""  # of a student or a group
-    system: str = ""
-    label: str = ""  # the system knows a file for this work by this start to its name
-    file: str = ""  # the student's file that bore the label, if that is known
-    late: bool = False
-
-    @property
-    def one_off(self) -> bool:
-        return self.system == "Moodle" or (self.system == "Canvas" and self.id.startswith("anon_"))
-
-    @property
-    def seems_a_group(self) -> bool:
-        """Only the worksheet can say for sure. Until it is given, this is a reason to hold back, never to act."""
-        return self.system == "Moodle" and bool(LIKE_A_GROUP.search(self.name))
-
-    def __str__(self) -> str:
-        return self.id if self.name in ("", self.id) else f"{self.id} {self.name}"
 
 
 def split_name(name: str) -> tuple[str, str]:

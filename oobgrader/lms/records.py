@@ -1,9 +1,11 @@
-"""The JSON files in submitted/.attempts/, where `collect` and `roster` keep what the gradebook has no place for."""
+"""The JSON files in submitted/.attempts/, where `collect`, `roster` and `extend` keep what the gradebook can't hold."""
 
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
+
+from msgspec import ValidationError
 
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
@@ -29,7 +31,7 @@ def load(path: Path, newest: int, read: Callable[[dict[str, Any]], Read], remedy
         if record["format"] > newest:
             raise UsageError(f"{path} was written by a later version of oobtools. Use that version.")
         return read(record)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, ValidationError) as error:
         raise DamagedRecord(f"{path} is damaged. Restore it from a backup, or delete it and {remedy}.") from error
 
 

@@ -4,20 +4,32 @@ Records beside the submissions add what that table can't hold: groups, and ids t
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from oobgrader.course import Course
+from oobgrader.errors import UsageError
 from oobgrader.files import save
 from oobgrader.lms import attempts, records
+from oobgrader.lms.facts import Facts
 from oobgrader.lms.matching import match
-from oobgrader.lms.people import Person, Work, as_typed, split_name, words
+from oobgrader.lms.people import Person, as_typed, split_name, words
+from oobgrader.lms.system import Work
 
 # isort: split
 from nbgrader.api import Student
 
-FORMAT = 1
+IDS_FORMAT = 1
+FORMAT = 2  # In format 1 an assignment had groups of its own only if somebody was in one.
+
+
+@dataclass
+class _Details:
+    """Of the whole term's students, or of one assignment's."""
+
+    people: dict[str, Person] = field(default_factory=dict)
+    has_own_groups: bool = False  # even if there are none, the term's don't apply
 
 
 def enrol(course: Course, people: Sequence[Person], only_for: str | None = None, rename: bool = False) -> int:
@@ -48,12 +60,28 @@ def enrol(course: Course, people: Sequence[Person], only_for: str | None = None,
     return len(new)
 
 
-def load(course: Course, people: Sequence[Person], only_for: str | None = None) -> int:
-    """Take in a roster, and return how many on it are new. Work keeps its name, since it may be a group's."""
-    remember(course, people, only_for)
-    with_work = set(course.students(only_for)) if only_for else set()
-    named = [replace(one, first="", last="") if one.one_off and one.id in with_work else one for one in people]
-    return enrol(course, named, only_for, rename=True)
+@dataclass(frozen=True)
+class Loaded:
+    new: int  # to the gradebook
+    dropped: list[str]
+    begun: list[str]  # the assignments that have work, and so keep their groups
+
+
+def load(course: Course, people: Sequence[Person], only_for: str | None = None, replaces: bool = False) -> Loaded:
+    """Take in a roster, for one assignment or for those to come. Work keeps its name, since it may be a group's."""
+    with course.lock():
+        if not replaces:
+            _refuse_half_a_regrouping(course, people, only_for)
+        begun = [] if only_for else _settle_groups(course)
+        remember(course, people, only_for)
+        with_work = set(course.students(only_for)) if only_for else set()
+        named = [replace(one, first="", last="") if one.one_off and one.id in with_work else one for one in people]
+        new = enrol(course, named, only_for, rename=True)
+        if only_for and people[0].one_off:
+            facts = Facts.load(course, only_for)
+            facts.is_regrouped = False
+            facts.save(course, only_for)
+        return Loaded(new, _keep_only(course, people, only_for) if replaces else [], begun)
 
 
 def remember(course: Course, people: Sequence[Person], only_for: str | None = None) -> None:
@@ -61,27 +89,63 @@ def remember(course: Course, people: Sequence[Person], only_for: str | None = No
     details = _details(course, only_for)
     has_groups = any(person.group for person in people)
     for person in people:
-        if (earlier := details.get(person.id)) and not person.one_off:
+        if (earlier := details.people.get(person.id)) and not person.one_off:
             named = person if person.name else earlier
             group = person.group if has_groups else earlier.group
             person = replace(named, email=person.email or earlier.email, group=group, one_off=False)
-        details[person.id] = person
+        details.people[person.id] = person
+    details.has_own_groups |= has_groups
     _save_details(course, only_for, details)
 
 
 def remembered(course: Course, name: str | None) -> dict[str, Person]:
     """By id. If the assignment has groups of its own, those of the whole term don't apply to it."""
-    for_term, own = _details(course, None), _details(course, name) if name else {}
-    if any(person.group for person in own.values()):
-        for_term = {student: replace(person, group="") for student, person in for_term.items()}
-    return for_term | own
+    for_term, own = _details(course, None).people, _details(course, name) if name else _Details()
+    groups = (
+        own.people if own.has_own_groups else for_term | {one.id: one for one in own.people.values() if one.one_off}
+    )
+    everyone = for_term | own.people
+    return {one.id: replace(one, group=groups.get(one.id, Person("")).group) for one in everyone.values()}
 
 
-def keep_only(course: Course, people: Sequence[Person], only_for: str | None = None) -> list[str]:
+def _settle_groups(course: Course) -> list[str]:
+    """Before the term's roster changes, let each assignment that has work keep its groups. Returns those."""
+    with course.gradebook() as gradebook:
+        marked = {one.name for one in gradebook.assignments if one.num_submissions}
+    begun = [name for name in course.assignments() if name in marked or course.students(name)]
+    for name in begun:
+        if not (own := _details(course, name)).has_own_groups:
+            kept = {it.id: it for it in remembered(course, name).values() if it.group or it.id in own.people}
+            _save_details(course, name, _Details(kept, has_own_groups=True))
+    return begun
+
+
+def _refuse_half_a_regrouping(course: Course, people: Sequence[Person], only_for: str | None) -> None:
+    """Somebody left out of the new groups would stay in an old one's name, and get other students' marks."""
+    earlier = remembered(course, only_for)
+    groups = {person.group.casefold() for person in people if person.group}
+    is_moved = any(earlier.get(person.id, person).group not in ("", person.group) for person in people)
+    absent = earlier.keys() - {person.id for person in people}
+    if is_moved and (left := sorted(one for one in absent if earlier[one].group.casefold() in groups)):
+        raise UsageError(
+            f"The file changes the groups, but leaves out {', '.join(left[:20])}, who were in groups of the same "
+            "names. Add a row for each, with a group or a blank, or give --replace. Nothing was changed."
+        )
+
+
+def _keep_only(course: Course, people: Sequence[Person], only_for: str | None = None) -> list[str]:
     """Take everyone else off the roster, or off that of one assignment, and return them. Nobody with work goes."""
     one_off = one_off_ids(course)
     students = {person.id: person for person in people}
-    with_work = {one for name in ([only_for] if only_for else course.assignments()) for one in course.students(name)}
+    with_work = set[str]()
+    for name in [only_for] if only_for else course.assignments():
+        matching = match(list(enrolled(course, name).values()), works(course, name, course.students(name)))
+        with_work |= {*course.students(name), *(matching.works.keys() - matching.through_group)}
+    details = _details(course, only_for)
+    # Brightspace's work is found by these names.
+    kept = {
+        one.id: replace(one, group="") for one in details.people.values() if one.id in with_work and not one.one_off
+    }
     dropped = []
     with course.lock(), course.gradebook() as gradebook:
         for student in gradebook.students:
@@ -98,7 +162,7 @@ def keep_only(course: Course, people: Sequence[Person], only_for: str | None = N
                 gradebook.db.delete(student)
         gradebook.db.commit()
         _save_one_off(course, one_off)
-        _save_details(course, only_for, students)
+        _save_details(course, only_for, replace(details, people=kept | students))
     return sorted(dropped)
 
 
@@ -121,14 +185,14 @@ def names(course: Course, name: str | None = None) -> dict[str, str]:
     if name:
         found |= {student: person.name for student, person in enrolled(course, name).items()}
         collected = attempts.works(course, name, course.students(name))
-        found |= {work.id: work.name for work in collected if work.system == "Moodle"}
+        found |= {work.id: work.name for work in collected if work.system.names_groups}
     return found
 
 
 def works(course: Course, name: str, students: Iterable[str]) -> list[Work]:
     """Brightspace's work is matched by name alone, and records of format 1 left that name to the gradebook."""
     found = attempts.works(course, name, students)
-    if nameless := {work.id for work in found if work.system == "Brightspace" and not work.name}:
+    if nameless := {work.id for work in found if work.system.matches_by_name and not work.name}:
         known = names(course)
         return [replace(work, name=known.get(work.id, "")) if work.id in nameless else work for work in found]
     return found
@@ -152,7 +216,7 @@ def one_off_ids(course: Course) -> dict[str, list[str]]:
         return {student: list(assignments) for student, assignments in record["ids"].items()}
 
     remedy = "expect Moodle's students to be listed as missing under their numbers for other assignments"
-    return records.load(_one_off_file(course), FORMAT, read, remedy) or {}
+    return records.load(_one_off_file(course), IDS_FORMAT, read, remedy) or {}
 
 
 def _everyone(course: Course) -> dict[str, Person]:
@@ -169,23 +233,25 @@ def _person(student: Student) -> Person:
 
 def _save_one_off(course: Course, ids: dict[str, list[str]]) -> None:
     if ids != one_off_ids(course):
-        save(_one_off_file(course), records.encode(FORMAT, {"ids": ids}))
+        save(_one_off_file(course), records.encode(IDS_FORMAT, {"ids": ids}))
 
 
 def _one_off_file(course: Course) -> Path:
     return records.folder(course) / "one-off-ids.json"
 
 
-def _details(course: Course, only_for: str | None) -> dict[str, Person]:
-    def read(record: dict[str, Any]) -> dict[str, Person]:
-        return {fields["id"]: Person(**fields) for fields in record["students"]}
+def _details(course: Course, only_for: str | None) -> _Details:
+    def read(record: dict[str, Any]) -> _Details:
+        people = {fields["id"]: Person(**fields) for fields in record["students"]}
+        return _Details(people, record.get("has_own_groups", any(person.group for person in people.values())))
 
     remedy = "run `oobtools roster` again. No work or mark is lost"
-    return records.load(_details_file(course, only_for), FORMAT, read, remedy) or {}
+    return records.load(_details_file(course, only_for), FORMAT, read, remedy) or _Details()
 
 
-def _save_details(course: Course, only_for: str | None, people: dict[str, Person]) -> None:
-    save(_details_file(course, only_for), records.encode(FORMAT, {"students": list(map(asdict, people.values()))}))
+def _save_details(course: Course, only_for: str | None, details: _Details) -> None:
+    fields = {"students": list(map(asdict, details.people.values())), "has_own_groups": details.has_own_groups}
+    save(_details_file(course, only_for), records.encode(FORMAT, fields))
 
 
 def _details_file(course: Course, only_for: str | None) -> Path:

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bs4.dammit import EncodingDetector, UnicodeDammit
@@ -64,6 +64,9 @@ class Table:
     def put(self, row: int, column: int, text: str) -> None:
         self.rows[row] += [""] * (column + 1 - len(self.rows[row]))
         self.rows[row][column] = text
+
+    def only(self, rows: Sequence[int], columns: Sequence[int]) -> "Table":
+        return replace(self, rows=[[self.as_written(row, column) for column in columns] for row in rows])
 
     def bytes(self) -> bytes:
         text = io.StringIO()

@@ -94,7 +94,8 @@ def _typed_mark(text: str, entry: Entry) -> float | None:
         return None
     if text == _as_text(entry.manual_score):  # as it was given elsewhere, where the limits may differ
         return entry.manual_score
-    if not 0 <= (typed := rubrics.number(text)) <= (out_of := entry.cell.max_score or 0):
+    typed, out_of = rubrics.number(text), entry.cell.max_score or 0
+    if not 0 <= typed <= out_of:
         raise UsageError(f"The mark must be from 0 to {points(out_of)}.")
     return typed
 
@@ -114,6 +115,14 @@ def change_rubric(entries: Entries, key: CellKey, rubric: Rubric, seen: Rubric) 
             _Answer(entries, student, key, old).follow(rubric)
         rubrics.save(entries, key, rubric)
     return students
+
+
+def would_be_unmarked(entries: Entries, key: CellKey, rubric: Rubric) -> int:
+    """How many answers have a mark only from items that this rubric lacks."""
+    ticks = [row for row in entries.select(_TICKS, cell=str(key)) if not rubric.ticked(row.ticked.split())]
+    old = rubrics.load(entries, key)
+    choices = [_Answer(entries, it.student, key, old).choice for it in ticks if _has_mark(entries, it.student, key)]
+    return sum(bool(choice.items) and not choice.typed for choice in choices)
 
 
 def _has_mark(entries: Entries, student: str, key: CellKey) -> bool:

@@ -11,13 +11,14 @@ from functools import partial
 from oobgrader import faults
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
+from oobgrader.export import marks
 from oobgrader.feedback import contents, pages, render, report
 from oobgrader.gradebook import autograded, doubts, totals
 from oobgrader.gradebook.doubts import Decision
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.totals import CellResult, StudentResult
 from oobgrader.keys import CellKey
-from oobgrader.lms import marks, roster
+from oobgrader.lms import roster
 from oobgrader.marking import by_hand, evidence, reviews
 from oobgrader.marking import rubric as rubrics
 from oobgrader.marking.by_hand import Choice
@@ -160,16 +161,20 @@ class Desk:
                 "standing": self._standing(self._result(entries, student)),
             }
 
-    def save_rubric(self, key: CellKey, described: object, seen: object) -> Reply:
+    def save_rubric(self, key: CellKey, described: object, seen: object, may_unmark: int) -> Reply:
         with self._entries() as entries:
             if key not in entries.cells:
                 raise UsageError("The gradebook no longer has this question. Reload the page.")
-            self._changed.update(by_hand.change_rubric(entries, key, rubrics.parse(described), rubrics.parse(seen)))
+            rubric = rubrics.parse(described)
+            is_current = rubrics.load(entries, key) == rubrics.parse(seen)
+            if is_current and (unmarked := by_hand.would_be_unmarked(entries, key, rubric)) > may_unmark:
+                return {"wouldUnmark": unmarked}
+            self._changed.update(by_hand.change_rubric(entries, key, rubric, rubrics.parse(seen)))
         return self.question(key)
 
-    def accept(self, student: str, work: str, reasons: list[str]) -> Reply:
+    def accept(self, student: str, work: str, reasons: list[str], score: float) -> Reply:
         with self._entries() as entries:
-            reviews.accept_as_seen(entries, student, work, reasons)
+            reviews.accept_as_seen(entries, student, work, reasons, score)
         self._changed.add(student)
         return self.submission(student)
 
@@ -191,11 +196,12 @@ class Desk:
                 return
             self._changed.difference_update(students)
             try:
-                report.write(self.course, self.name, marks.read(self.course, self.name))
+                results = marks.read(self.course, self.name)
+                report.write(self.course, self.name, results)
                 self.assignment = load_assignment(self.course, self.name)  # it says what is hidden from students
                 with self._entries() as entries:
-                    for student in sorted(students):
-                        pages.write(entries, self.assignment, student)
+                    for result in (result for result in results if result.student_id in students):
+                        pages.write(entries, self.assignment, result.student_id, not result.hold)
                 self.upkeep_fault = ""
             except Exception as error:
                 if (fault := faults.explain(error)) is None:

@@ -21,16 +21,27 @@ def accept(entries: Entries, students: Sequence[str]) -> list[StudentResult]:
     return results
 
 
-def accept_as_seen(entries: Entries, student: str, work: str, reasons: Sequence[str]) -> None:
+def accept_as_seen(entries: Entries, student: str, work: str, reasons: Sequence[str], score: float) -> None:
     with entries.writing():
         [result] = _results(entries, [student])
         if result.work != work or not {reason.in_words() for reason in result.reasons} <= set(reasons):
             raise Unseen("The work or the reasons have changed since you opened this review. Look at it once more.")
+        if result.score != score:
+            raise Unseen(f"The total has changed from {score:g} to {result.score:g}. Look at it once more.")
         _accept(entries, result)
 
 
 def reopen(entries: Entries, student: str) -> None:
+    """Marks for earlier work that the review had settled are in question again."""
     with entries.writing():
+        settled = accepted.load(entries).get(student, {})
+        record, stored = totals.our_record(entries, student), entries.submission(student)
+        changed = {(it.notebook, *it.cells[:1]) for it in settled if it.kind is Kind.CHANGED_SINCE_MARKED}
+        for key, entry in stored.entries.items() if record and stored else ():
+            if record and entry.by_hand and (key.notebook, key.grade_id) in changed:
+                entries.enter(entry, entry.manual_score, entry.manual_comment or "", is_in_question=True)
+                record.cell(key).outdated = entry.by_hand
+                entries.save_record(student, record)
         accepted.save(entries, student, "", [])
 
 

@@ -100,10 +100,15 @@ class _Api(_Handler):
         match request, body:
             case "mark", {"student": str(student), "key": str(key), "choice": new, "seen": seen, "work": str(work)}:
                 await self._reply(desk.save_mark, student, CellKey.parse(key), _choice(new), _choice(seen), work)
-            case "rubric", {"key": str(key), "rubric": rubric, "seen": seen}:
-                await self._reply(desk.save_rubric, CellKey.parse(key), rubric, seen)
-            case "accept", {"student": str(student), "work": str(work), "reasons": list(reasons)}:
-                await self._reply(desk.accept, student, work, [str(reason) for reason in reasons])
+            case "rubric", {"key": str(key), "rubric": rubric, "seen": seen, "mayUnmark": int(may_unmark)}:
+                await self._reply(desk.save_rubric, CellKey.parse(key), rubric, seen, may_unmark)
+            case "accept", {
+                "student": str(student),
+                "work": str(work),
+                "reasons": list(reasons),
+                "score": int(score) | float(score),
+            }:
+                await self._reply(desk.accept, student, work, [str(reason) for reason in reasons], score)
             case "decide", {"key": str(key), "decision": Decision.TRUST | Decision.BY_HAND as decision}:
                 await self._reply(desk.decide, CellKey.parse(key), Decision(decision))
             case "reopen", {"student": str(student)}:
@@ -161,7 +166,7 @@ class _Server(ServerApp):
         pass
 
     def init_signal(self) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # the terminal closed
             signal.signal(number, lambda *_: self.io_loop.add_callback(self.io_loop.stop))
 
 

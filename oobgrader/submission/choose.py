@@ -88,6 +88,20 @@ def choose(assignment: Assignment, submission: Submission, ignore: list[str], no
     return works
 
 
+def extras_digest(assignment: Assignment, submission: Submission, works: list[Work]) -> str:
+    """Of all that a marker can see besides the master's cells. Names don't count, since an LMS may change them."""
+    passed_over = {*reading.RECEIPTS, reading.LMS_RECEIPT, *(work.name for work in works)}
+    files = [
+        data
+        for name, data in submission.files.items()
+        if name not in passed_over and reading.CHECKPOINTS not in name and assignment.files.get(name) != data
+    ]
+    added = [cell for work in works for cell in work.notebook.cells if not cell.original and cell.source.strip()]
+    texts = [(cell.source.strip() + repr(cell.attachments or "")).encode() for cell in added]
+    digests = sorted(hashlib.sha256(data).digest() for data in [*files, *texts])
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:16] if digests else ""
+
+
 def _candidates(assignment: Assignment, master: Master, notebooks: dict[str, list[StudentCell]]) -> dict[str, Rebuilt]:
     """The notebooks that are more like this master than like any other, with the likeliest first."""
     candidates = {}

@@ -27,6 +27,7 @@ import nbformat
 
 EXCHANGE_RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 RECEIPTS = (*EXCHANGE_RECEIPTS, "late.txt")  # left by whatever collected the work
+LMS_RECEIPT = "blackboard-receipt.txt"  # kept among the student's files
 CHECKPOINTS = ".ipynb_checkpoints"
 # The student's download holds a copy of oobtools, answers and all.
 _CLUTTER = {"oobtools", "oobtools.py", "oobgrader", "__MACOSX", "__pycache__", "node_modules", "venv", "site-packages"}

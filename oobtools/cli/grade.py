@@ -49,8 +49,8 @@ def _grade(arguments: argparse.Namespace) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with Launcher(confined=not arguments.unconfined) as launcher:  # it warms up while nbgrader is imported
         from oobgrader import run
+        from oobgrader.export import marks
         from oobgrader.feedback import report
-        from oobgrader.lms import marks
         from oobtools.cli.course import load_course
 
         course, name = load_course(), arguments.name

@@ -50,9 +50,9 @@ def _mark(arguments: argparse.Namespace) -> None:
 def _accept(arguments: argparse.Namespace) -> None:
     course, name = load_course(), arguments.name
     course.require_assignment(name)
-    from oobgrader.feedback import report
+    from oobgrader.export import marks
+    from oobgrader.feedback import pages, report
     from oobgrader.gradebook.entries import Entries
-    from oobgrader.lms import marks
     from oobgrader.marking import reviews
 
     marks.refuse_members(course, name, arguments.students)
@@ -68,16 +68,18 @@ def _accept(arguments: argparse.Namespace) -> None:
         if result.manual_due:
             line += f" Marks by hand are still due: run `oobtools mark {name}`."
         print(for_terminal(line))
-    report.write(course, name, marks.read(course, name))
+    results = marks.read(course, name)
+    pages.rewrite(course, name, [result for result in results if result.student_id in arguments.students])
+    report.write(course, name, results)
 
 
 def _decide(arguments: argparse.Namespace) -> None:
     course, name = load_course(), arguments.name
     course.require_assignment(name)
+    from oobgrader.export import marks
     from oobgrader.feedback import pages, report
     from oobgrader.gradebook.doubts import Decision
     from oobgrader.gradebook.entries import Entries
-    from oobgrader.lms import marks
     from oobgrader.marking import reviews
 
     marks.to_return(course, name)  # which names the step that was skipped, if there are no marks yet
@@ -91,8 +93,9 @@ def _decide(arguments: argparse.Namespace) -> None:
                 f"{arguments.test} is not one of the tests that the model answer fails. They are: {listed}."
             )
         students = reviews.decide(entries, named[0], Decision(arguments.decision))
-    pages.rewrite(course, name)
-    report.write(course, name, marks.read(course, name))
+    results = marks.read(course, name)
+    pages.rewrite(course, name, results)
+    report.write(course, name, results)
     if arguments.decision == Decision.TRUST:
         print(f"{arguments.test} is trusted, and its own marks now count. Submissions: {len(students)}.")
     else:

@@ -6,11 +6,12 @@ from functools import cached_property
 from pathlib import Path
 
 from oobgrader.course import Course
+from oobgrader.export import marks
+from oobgrader.export.plain import as_cell
 from oobgrader.feedback import contents, pages
 from oobgrader.files import save
 from oobgrader.gradebook import totals
 from oobgrader.gradebook.entries import Entries
-from oobgrader.lms.exports import as_cell
 from oobgrader.master.notebooks import Assignment, load_assignment
 from oobgrader.submission.reading import EXCHANGE_RECEIPTS
 from oobtools.cli.course import load_course
@@ -28,6 +29,7 @@ class FeedbackPages(Exporter):
         super().__init__(**options)
         self.file_extension = ".html"
         self._assignments: dict[str, Assignment] = {}
+        self._final: dict[str, set[str]] = {}  # the students whose marks are, by assignment
 
     @cached_property
     def _course(self) -> Course:
@@ -38,8 +40,10 @@ class FeedbackPages(Exporter):
         course, name, student = self._course, resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
         if name not in self._assignments:
             self._assignments[name] = load_assignment(course, name)
+            self._final[name] = {result.student_id for result in totals.read(course, name) if not result.hold}
+        is_final = student in self._final[name]
         with course.gradebook() as book:
-            gathered = contents.gather(Entries(course, book, name), self._assignments[name], student)
+            gathered = contents.gather(Entries(course, book, name), self._assignments[name], student, is_final)
         if gathered is None:
             raise RuntimeError(f"{student}'s work is not graded in full. Run `oobtools grade {name}`.")
         self._remove_copies(course.autograded(student, name), course.feedback(student, name))
@@ -53,7 +57,7 @@ class FeedbackPages(Exporter):
 
 
 class CsvExport(ExportPlugin):
-    """nbgrader's own columns, with today's late penalties, and no score for work that has no mark."""
+    """nbgrader's own columns, with today's late penalties, a row for each member of a group, and only final scores."""
 
     COLUMNS = (
         *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
@@ -70,24 +74,26 @@ class CsvExport(ExportPlugin):
             if self.assignment and assignment.name not in map(str, self.assignment):
                 continue
             times = {submission.student_id: submission.timestamp for submission in assignment.submissions}
-            for result in totals.read(course, assignment.name):
-                if self.student and result.student_id not in map(str, self.student):
+            for mark in marks.by_student(course, assignment.name, totals.read(course, assignment.name)):
+                if self.student and mark.id not in map(str, self.student):
                     continue
-                student = students.get(result.student_id) or api.Student(id=result.student_id)
-                who = [
-                    as_cell(part or "") for part in (student.id, student.last_name, student.first_name, student.email)
-                ]
-                when = [assignment.duedate, times.get(student.id)]
+                result, student = mark.result, students.get(mark.id) or api.Student(id=mark.id)
+                names = (mark.person.last, mark.person.first)
+                names = names if mark.person.one_off else (student.last_name, student.first_name)
+                who = [as_cell(part or "") for part in (student.id, *names, student.email)]
+                when = [assignment.duedate, times.get(result.student_id)]
                 writer.writerow([assignment.name, *when, *who, *self._scores(result), float(result.max_score)])
-                if result.status in ("error", "review") or result.manual_due:
-                    self.log.warning("%s, %s: %r", assignment.name, student.id, result.note)
+                if result.hold:
+                    self.log.warning(
+                        "%s, %s: left empty, since %s: %r", assignment.name, mark.id, result.hold.value, result.note
+                    )
         self.log.info("Exporting grades to %s", self.to or "grades.csv")
         save(Path(self.to or "grades.csv"), text.getvalue().encode(errors="replace"))
 
     def _scores(self, result: totals.StudentResult) -> list[float | None]:
-        if result.status == "missing":
-            return [0.0, 0.0, 0.0]  # as nbgrader has it
-        if result.score is None:
+        if result.hold:
             return [None, None, None]
+        if result.score is None:
+            return [0.0, 0.0, 0.0]  # as nbgrader has it for a student who handed in nothing
         raw_score = sum(cell.score or 0 for cell in result.cells)
         return [float(round(raw_score, 9)), float(result.late_penalty), float(result.score)]

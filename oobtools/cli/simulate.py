@@ -21,8 +21,8 @@ def _demo(arguments: argparse.Namespace) -> None:
     # The simulated answers are our own code, so they may run where there is no confinement.
     with Launcher(confined=not why_no_confinement()) as launcher:
         from oobgrader import run
+        from oobgrader.export import marks, plain
         from oobgrader.feedback import report
-        from oobgrader.lms import exports, marks
         from oobtools import problems, simulation, template
         from oobtools.cli.course import load_course
 
@@ -39,7 +39,7 @@ def _demo(arguments: argparse.Namespace) -> None:
         for name in names:
             run.grade(course, name, launcher, jobs=min(4, os.cpu_count() or 1))
             results = marks.read(course, name)
-            exports.assignment(marks.by_student(course, name, results), scratch / f"{name}.csv")
+            plain.assignment(marks.by_student(course, name, results), scratch / f"{name}.csv")
             page = report.write(course, name, results)
             _row(
                 name,

@@ -15,6 +15,7 @@ from support.classroom import SECRET, Classroom, answer, cell, graded, homework,
 from support.marking import copy_of, mark_in_formgrader
 
 from oobgrader.feedback import pages, render
+from oobgrader.gradebook import totals
 from oobgrader.gradebook.autograded import GradedCell
 from oobtools.cli.course import load_course
 
@@ -153,7 +154,7 @@ def commented(room, tmp_path):
 
 
 def test_a_comment_on_code_is_at_the_top_as_typed(commented):
-    pages.rewrite(commented.course, "hw")
+    pages.rewrite(commented.course, "hw", totals.read(commented.course, "hw"))
     row = BeautifulSoup(commented.page("ordinary"), "html.parser").select_one(".marks li:has(.comment)")
     assert "spread-test" in row.a.text and row.select_one(".comment").text == COMMENT
 
@@ -162,14 +163,14 @@ def test_without_the_graded_notebooks_a_page_keeps_its_work_and_takes_new_marks(
     shutil.rmtree(commented.root / "autograded")
     mark_in_formgrader(commented, "ordinary", "memo", 1)
     for _ in range(2):
-        pages.rewrite(commented.course, "hw")
+        pages.rewrite(commented.course, "hw", totals.read(commented.course, "hw"))
         page = BeautifulSoup(commented.page("ordinary"), "html.parser")
         assert page.select_one(".total").text == "6 / 10" and len(page("img")) == 1
         assert "myprint" in page.text and page.text.count(COMMENT) == 2
 
 
 def test_feedback_as_a_notebook(commented):
-    text = pages.as_notebooks(commented.course, "hw")["ordinary"].decode()
+    text = pages.as_notebooks(commented.course, "hw", totals.read(commented.course, "hw"))["ordinary"].decode()
     nbformat.validate(notebook := nbformat.reads(text, as_version=4))
     shown = BeautifulSoup(HTMLExporter(template_name="basic").from_notebook_node(notebook)[0], "html.parser")
     assert shown.blockquote.text.strip() == COMMENT

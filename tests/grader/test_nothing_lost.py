@@ -11,7 +11,7 @@ from support.marking import mark_in_formgrader
 
 from oobgrader.errors import UsageError
 from oobgrader.feedback import pages
-from oobgrader.gradebook import autograded
+from oobgrader.gradebook import autograded, totals
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.sync import sync
 from oobgrader.running.processes import why_no_confinement
@@ -59,7 +59,7 @@ def test_manual_marks_are_kept_and_flagged_when_the_work_changes(room):
     room.grade()
     assert (room.results()["student"].manual_due, room.results()["silent"].manual_due) == (True, False)
     mark_in_formgrader(room, "student", "memo", 2, "Clear & <short>")
-    pages.rewrite(room.course, NAME)
+    pages.rewrite(room.course, NAME, totals.read(room.course, NAME))
     assert "Clear &amp; &lt;short&gt;" in room.page("student")
     assert "9 / 10" in room.page("student")
 

@@ -119,7 +119,7 @@ def test_taking_over_a_class_that_nbgrader_graded(courses, tmp_path):
     course.submitted("unreadable", "ps1").mkdir(parents=True)
     standing = [(it.score, it.status) for it in totals.read(course, "ps1")]
     assert standing == [(0, "graded"), (1.5, "graded"), (5, "graded"), (None, "error")]
-    assert len(pages.rewrite(course, "ps1")) == 3
+    assert len(pages.rewrite(course, "ps1", totals.read(course, "ps1"))) == 3
 
     path = course.submitted("right", "ps1") / "problem2.ipynb"
     path.write_text(path.read_text().replace("It recurses.", "It loops."))

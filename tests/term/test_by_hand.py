@@ -182,7 +182,7 @@ def test_through_regrading(room):
 
     assert [standing(room, student)[1] for student in ("student03", "student04")] == ["graded", "review"]
     with entries_of(room) as entries, pytest.raises(Unseen):
-        reviews.accept_as_seen(entries, "student04", seen.work, [it.in_words() for it in seen.reasons])
+        reviews.accept_as_seen(entries, "student04", seen.work, [it.in_words() for it in seen.reasons], seen.score)
     with pytest.raises(Unseen, match="graded again"):
         give(room, "student02", 0, seen=before)
     edit_first_item(room, points=3)

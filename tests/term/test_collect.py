@@ -11,7 +11,8 @@ from support import lms
 from support.term import make_course, master, run, snapshot
 
 from oobgrader.lms import download
-from oobgrader.lms.lms import recognise
+from oobgrader.lms.system import Clues
+from oobgrader.lms.systems import of_download
 
 
 @pytest.fixture
@@ -229,8 +230,8 @@ def test_another_assignments_download_is_refused(tmp_path, capsys):
 def test_any_usernames_come_back_whole(usernames):
     files = {name: text.encode() for user in usernames for name, text in lms.blackboard(user, "").items()}
     entries = [download.Entry(name, 0, (), False, lambda name=name: files[name]) for name in files]
-    system, uploads = recognise(entries, None, "ps1")
-    assert (system, {upload.student for upload in uploads}) == ("Blackboard", usernames)
+    system, uploads = of_download(entries, Clues("ps1"))
+    assert (system.name, {upload.student for upload in uploads}) == ("Blackboard", usernames)
 
 
 @pytest.mark.parametrize(
@@ -307,12 +308,11 @@ def test_moodles_worksheet_gives_the_times_and_they_stay(course, collect, tmp_pa
     assert handed_in(course, "timestamp.txt") == {"11": "2026-01-30 19:30:00 UTC"} and not set_aside(course)
 
 
-def test_moodles_late_work_and_extensions_are_listed(collect, tmp_path):
+def test_moodles_late_work_is_listed(collect, tmp_path):
     rows = lms.moodle_sheet([11, 12])
     rows[1][3] = "Submitted for grading - 2 hours late"
-    rows[2][3] = "Submitted for grading - Extension granted until: Monday, 2 February 2026, 9:00 AM"
     said = collect(DOWNLOADS["Moodle"], "--sheet", lms.write_sheet(tmp_path / "sheet.csv", rows))[1]
-    assert "Marked late:\n  11\n" in said and "12 Student 12: Moodle gave an extension until 2026-02-02 09:00" in said
+    assert "Marked late:\n  11\n" in said
 
 
 @pytest.mark.parametrize(

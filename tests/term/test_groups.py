@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 from support import lms
 from support.term import answered
 
-from oobgrader.feedback.feedback_zip import MoodleNames
+from oobgrader.export import marks
 from oobgrader.gradebook.totals import StudentResult
-from oobgrader.lms import marks, roster
+from oobgrader.lms import roster
 from oobgrader.lms.matching import match
-from oobgrader.lms.people import Person, Work, grouped
+from oobgrader.lms.people import Person, grouped
+from oobgrader.lms.system import Owner, Work
+from oobgrader.lms.systems import named
 from oobtools.cli.course import load_course
 
 
@@ -79,11 +81,12 @@ def test_no_page_reaches_another_group_however_moodle_reads_its_number(members, 
     groups = {ids[group]: group for group in ids}
     rows = []
     for student, group in participants.items():
-        work = Work(ids[group], group, "Moodle", f"{group}_{ids[group]}_assignsubmission_file_")
-        person, result = Person(student, group=group, one_off=True), StudentResult(work.id, 1, 1, "graded")
-        rows.append(marks.Mark(person, result, work, True) if group in handed_in else marks.Mark(person, result))
-    for work, own in grouped((row for row in rows if row.work), lambda row: row.work).items():
-        labels, by_hand = MoodleNames(rows).labels(work, own)
+        work = Work(ids[group], group, named("Moodle"), f"{group}_{ids[group]}_assignsubmission_file_")
+        person = Person(student, group=group, one_off=True)
+        rows.append(Owner(person, work, True) if group in handed_in else Owner(person))
+    owners = grouped((row for row in rows if row.work), lambda row: row.work)
+    for work, address in named("Moodle").addresses(owners, rows).items():
+        labels, by_hand = address.labels, address.by_hand
         for reading in (participants, groups):
             assert {reading.get(number(label), work.name) for label in labels} <= {work.name}
         assert by_hand or work.label in labels

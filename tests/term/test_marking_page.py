@@ -1,6 +1,7 @@
 """`oobtools mark` in a browser."""
 
 import csv
+import signal
 from urllib.parse import urlsplit
 
 import pytest
@@ -119,7 +120,9 @@ def test_a_class_is_marked_by_keyboard_and_every_total_agrees(room, context):
         expect(page.locator(".editor").first).to_contain_text("total-test")
         press(page, "m", "1", "Enter", "c")
         page.keyboard.type("Your first copy was right.")
-        press(page, "Escape", "a")
+        press(page, "Escape")
+        saved(page)
+        press(page, "a")
         expect(page.locator("nav")).to_contain_text("Reviews 1 left")
         press(page, "n")
         expect(page.locator("#work")).to_contain_text("on second thoughts")
@@ -237,3 +240,62 @@ def test_a_test_that_the_model_fails_is_decided_with_one_click(tmp_path, context
             expect(page.get_by_role("button", name=choice)).to_have_attribute("aria-pressed", "true")
             assert standings() == [(score, "graded", is_due) for score in scores]
         expect(page.get_by_role("link", name="stale")).to_contain_text("done")
+
+
+def test_a_rubric_changes_nothing_that_the_marker_was_not_told_of(room, context):
+    with serving(room) as (address, _):
+        page = open_page(context, address)
+        first = whose(page)
+        press(page, "m", "-", "1", "Enter")
+        expect(page.locator(".trouble")).to_contain_text("from 0 to 3")
+        page.get_by_role("button", name="Discard my change").click()
+
+        with entries_of(room) as entries:
+            old = rubric.load(entries, MEMO)
+            by_hand.change_rubric(entries, MEMO, rubric.Rubric(old.items[1:]), old)
+        page.evaluate("dispatchEvent(new Event('focus'))")
+        expect(page.locator(".items kbd")).to_have_text(["2"])
+        press(page, "1", "2")
+        expect(page.locator(".score")).to_have_text("1 / 3")
+
+        press(page, "r")
+        page.get_by_role("button", name="Remove from 1").click()
+        page.once("dialog", lambda question: question.dismiss())
+        press(page, "Escape")
+        page.get_by_role("button", name="Save the rubric").click()
+        expect(page.locator(".refusal")).to_contain_text("leaves 1 answer with no item")
+        assert in_formgrader(room, first)[0] == 1
+        page.get_by_role("button", name="Save the rubric").click()
+        expect(page.locator(".score")).to_contain_text("unmarked")
+
+        press(page, "r")
+        page.get_by_role("button", name="Add an item").click()
+        for box, text in zip(
+            page.locator("#rubric input").all(), ["0", "Nothing is wrong.", "-1", "Too long."], strict=True
+        ):
+            box.fill(text)
+        press(page, "Enter")
+        expect(page.locator(".items li")).to_have_count(2)
+        press(page, "1")
+        expect(page.locator(".score")).to_have_text("3 / 3")
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="Windows has no such signal")
+def test_nobody_settles_an_unseen_total_and_a_closed_terminal_loses_no_page(room, context):
+    with serving(room) as (address, server):
+        page = open_page(context, address)
+        page.get_by_role("link", name="Reviews").click()
+        expect(page.locator(".total")).to_contain_text("Total 6 / 10")
+        mark_in_formgrader(room, "student03", "memo", 2, "")
+        press(page, "a")
+        expect(page.locator("#problems")).to_contain_text("The total has changed from 6 to 8")
+        expect(page.locator(".total")).to_contain_text("Total 8 / 10")
+        assert room.results()["student03"].status == "review" and "not final" in room.page("student03")
+        press(page, "m", "1", "Enter")
+        expect(page.locator(".total")).to_contain_text("Total 9 / 10")
+        press(page, "a")
+        expect(page.locator("#settle")).to_contain_text("Accepted")
+        server.send_signal(signal.SIGHUP)
+        server.wait()
+    shown = room.page("student03")
+    assert '"total">9 / 10' in shown and "not final" not in shown

@@ -6,9 +6,11 @@ import pytest
 from support import lms
 from support.term import answered, cell, make_course, master, snapshot
 
+from oobgrader.export import marks, plain
 from oobgrader.gradebook.totals import Comment, StudentResult
-from oobgrader.lms import exports, marks, roster
+from oobgrader.lms import roster
 from oobgrader.lms.people import Person
+from oobgrader.lms.system import Owner
 from oobtools.cli import main
 from oobtools.cli.course import load_course
 
@@ -64,8 +66,8 @@ def exported(course, oobtools, name="ps1"):
 def test_the_plain_export(course, oobtools):
     mark_by_hand(course, "12", 0, "No.\nTry again.")
     header, *rows = exported(course, oobtools)
-    assert header == ["student_id", "score", "max_score", "status", "note", "name", "comments"]
-    assert rows[1][5:] == ["Student 12", "2. In words: No.\nTry again."]
+    assert header == ["student_id", "score", "max_score", "status", "note", "name", "comments", "final"]
+    assert rows[1][5:] == ["Student 12", "2. In words: No.\nTry again.", "yes"]
     assert [row[:4] for row in rows] == [
         ["11", "4", "5", "graded"],
         ["12", "0", "5", "graded"],
@@ -84,13 +86,13 @@ def test_a_total_waits_for_marks_by_hand_and_survives_a_new_release(course, oobt
     oobtools("grade", "ps1", "--unconfined")
     status, said = oobtools("export", "ps1", "--into", "sheet.csv", "--output", "out.csv")
     assert status == 0 and "still due:\n  12" in said
-    assert [row[6] for row in lms.read_sheet(course / "out.csv")[3:]] == ["18", "", "", ""]
+    assert [row[1::4] for row in lms.read_sheet(course / "out.csv")[2:]] == [["11", "18"]]
 
 
 def test_feedback_comes_as_one_zip_with_comments_given_after_grading(course, oobtools):
     mark_by_hand(course, "11", 0.5, "Half right.")
     status, said = oobtools("feedback", "ps1")
-    assert status == 0 and "still due on the pages of:\n  12" in said
+    assert status == 0 and "as their pages say:\n  12: marks by hand are still due" in said
     with zipfile.ZipFile(course / "reports/ps1-feedback.zip") as archive:
         page = archive.read(lms.canvas(11, "ps1-feedback.ipynb", late=True)).decode()
         assert json.loads(page)["cells"]
@@ -116,7 +118,7 @@ def test_an_id_typed_another_way_is_not_a_second_student(course, oobtools):
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@a", "\t=1", "\r\n=1", "a;=1", "a\n=1"])
 def test_students_text_never_opens_a_cell_as_a_formula(tmp_path, text):
     result = StudentResult(text, 1.5, 2, "review", text, comments=(Comment("", "", text, text),))
-    exports.assignment([marks.Mark(Person(text, "", text), result)], tmp_path / "out.csv")
+    plain.assignment([marks.Mark(Owner(Person(text, "", text)), result)], tmp_path / "out.csv")
     for separator in ",;\t":
         cells = [cell for row in lms.read_sheet(tmp_path / "out.csv", separator=separator) for cell in row]
         assert not any(cell.strip().startswith(tuple("=+-@")) for cell in cells)

@@ -4,11 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from oobgrader.export import whole_term
+from oobgrader.export.marks import Mark
 from oobgrader.gradebook.totals import StudentResult
-from oobgrader.lms import whole_term
-from oobgrader.lms.marks import Mark
 from oobgrader.lms.matching import match
-from oobgrader.lms.people import Person, Work, could_be, split_name
+from oobgrader.lms.people import Person, could_be, split_name
+from oobgrader.lms.system import Owner, Work
+from oobgrader.lms.systems import named
 
 
 def paired(people, works):
@@ -36,12 +38,12 @@ def test_ids_match_in_another_case_or_without_zeros_unless_both_forms_are_there(
 def test_by_name_alone_the_class_shows_which_name_comes_first(written):
     names = [("Red", "Blue"), ("Blue", "Red"), ("Student", "03")]
     people = [Person(f"user{at}", *name) for at, name in enumerate(names)]
-    works = [Work(str(at), written.format(*name), "Brightspace") for at, name in enumerate(names)]
+    works = [Work(str(at), written.format(*name), named("Brightspace")) for at, name in enumerate(names)]
     assert paired(people, works) == {"user0": "0", "user1": "1", "user2": "2"}
 
 
 def test_by_name_alone_a_near_name_or_a_chance_id_will_not_do():
-    works = [Work("1", "Student A 01", "Brightspace"), Work("2", "Student 02", "Brightspace")]
+    works = [Work("1", "Student A 01", named("Brightspace")), Work("2", "Student 02", named("Brightspace"))]
     assert paired([Person("2", "Student", "01"), Person("9", "Student", "02")], works) == {"9": "2"}
     assert paired([Person("2"), Person("9")], works) == {}
 
@@ -53,21 +55,21 @@ def test_where_two_members_hand_in_each_keeps_their_own_and_the_third_is_in_doub
 
 def test_canvas_gives_a_groups_name_with_one_members_id():
     people = [Person(n, "Student", n, group="Team A") for n in "12"]
-    assert paired(people, [Work("2", "teama", "Canvas")]) == {"1": "2", "2": "2"}
+    assert paired(people, [Work("2", "teama", named("Canvas"))]) == {"1": "2", "2": "2"}
 
 
 @pytest.mark.parametrize(("groups", "folders"), [(["A_1", "A 1"], ["A 1"]), (["A", "A"], ["A", "A"])])
 def test_moodle_groups_whose_names_look_alike_get_nothing(groups, folders):
     people = [Person(str(at), group=group, one_off=True) for at, group in enumerate(groups)]
-    matching = match(people, [Work(str(at), name, "Moodle") for at, name in enumerate(folders)])
+    matching = match(people, [Work(str(at), name, named("Moodle")) for at, name in enumerate(folders)])
     assert not matching.works and len(matching.doubts) == 2
 
 
 def mark(student, name="", email="", score=1, system="Moodle"):
     person = Person(str(student), *split_name(name), email, one_off=system == "Moodle")
     if score is None:
-        return Mark(person, StudentResult(person.id, None, 9, "missing"))
-    return Mark(person, StudentResult(person.id, score, 9, "graded"), Work(person.id, name, system))
+        return Mark(Owner(person), StudentResult(person.id, None, 9, "missing"))
+    return Mark(Owner(person, Work(person.id, name, named(system))), StudentResult(person.id, score, 9, "graded"))
 
 
 def scores(**marks):

@@ -41,11 +41,11 @@ def test_generate_feedback_shows_no_hidden_test(room, tmp_path):
     assert not any(SECRET in path.read_text() for path in returned)
 
 
-def test_export_gives_no_0_for_unreadable_work(room):
+def test_export_gives_only_final_scores(room):
     assert "unreadable" in room.command("nbgrader", "export")
     with (room.root / "grades.csv").open() as file:
         rows = {row["student_id"]: row for row in csv.DictReader(file)}
-    assert [rows[who]["score"] for who in ("unreadable", "student01", "student02")] == ["", "7.0", "0.0"]
+    assert [rows[who]["score"] for who in ("unreadable", "student01", "student02")] == ["", "", ""]
     assert [rows["student05"][part] for part in ("raw_score", "late_submission_penalty", "score")] == [
         "9.0",
         "9.0",

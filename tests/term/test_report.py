@@ -54,7 +54,7 @@ def test_the_page():
     text = " ".join(page.get_text().split())
     assert "5 of 7 students have a mark. Out of 10, the median is 3, the mean 3.6," in text
     assert datetime.fromisoformat(page.time["datetime"]).tzinfo and page.time["datetime"][:10] in text
-    assert "still due for 1 student," in text
+    assert "still due for 1 student." in text
     assert [row.th.get_text()[:9] for row in page.tbody("tr")] == ["student07", "student04", "student06"]
     assert page.a["href"] == "https://example.org/oob/book/03.html#average"
     assert MARKUP in text and not page(["script", "img", "link"])

@@ -10,23 +10,36 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import lms
 
+from oobgrader.concerns import Concern, Kind
 from oobgrader.errors import UsageError
+from oobgrader.export import fill, plain
+from oobgrader.export.marks import Mark
 from oobgrader.gradebook.totals import Comment, StudentResult
-from oobgrader.lms import class_list, exports, fill, table
-from oobgrader.lms.marks import Mark
-from oobgrader.lms.people import Person, Work
+from oobgrader.lms import class_list, table
+from oobgrader.lms.people import Person
+from oobgrader.lms.system import Owner, Work
+from oobgrader.lms.systems import named
 
 
 def result(student, score, status="graded", manual_due=False, comment=None):
     comments = (Comment("ps1", "why", "Why", comment),) if comment else ()
     note = "" if status == "graded" else "the cause"
-    return StudentResult(str(student), score, 8, status, note, manual_due, comments=comments)
+    return StudentResult(
+        str(student),
+        score,
+        8,
+        status,
+        note,
+        manual_due,
+        comments=comments,
+        reasons=(Concern(Kind.NO_ID),) * (status == "review"),
+    )
 
 
 def downloaded(results, system, **names):
     """The work behind these results. `names` go by id, as in _11="Student 12"."""
     ids = [one.student_id for one in results if one.status != "missing"]
-    return [Work(student, names.get(f"_{student}", f"Student {student}"), system) for student in ids]
+    return [Work(student, names.get(f"_{student}", f"Student {student}"), named(system)) for student in ids]
 
 
 CLASS = [
@@ -54,7 +67,9 @@ def filled(tmp_path):
     def filled(rows, results=CLASS, column=None, works=None, groups=None, include_review=False, **form):
         source = lms.write_sheet(tmp_path / "sheet.csv", rows, **form)
         works = works or downloaded(results, "Brightspace" if rows and "OrgDefinedId" in rows[0] else "Canvas")
-        done = fill.fill(results, works, "ps1", source, column, groups, include_review)
+        done = fill.fill(
+            results, works, "ps1", fill.read_sheet(source, works, groups or ()), column, groups, include_review
+        )
         (tmp_path / "out.csv").write_bytes(done.sheet.table.bytes())
         form.pop("newline", None)
         return lms.read_sheet(tmp_path / "out.csv", **form), done
@@ -86,6 +101,7 @@ def test_one_column_is_filled_and_the_file_keeps_its_form(filled, tmp_path, syst
     _, done = filled(rows, **form)
     expected = lms.write_sheet(tmp_path / "expected.csv", with_marks(rows, column, marks), **form)
     assert (tmp_path / "out.csv").read_bytes() == expected.read_bytes()
+    assert done.remarks.pop(done.sheet.advice_on_zeros, None) == (["12 Student 12"] if "Moodle" in system else None)
     assert {heading: [who.split()[2][:2] for who in students] for heading, students in done.remarks.items()} == {
         fill.NO_MARK: ["13"],
         fill.NOTHING_IN: ["14", "17"],
@@ -106,7 +122,7 @@ def test_a_total_above_the_maximum_is_named(filled, system):
     out, done = filled(rows, [result(11, 10), result(12, 8)])
     is_moodle = system.startswith("Moodle")
     assert [row[column] for row in out[-7:-5]] == (["", "100"] if is_moodle else ["25", "20"])
-    [named] = done.remarks[fill.TOO_HIGH if is_moodle else fill.ABOVE_MAXIMUM]
+    [named] = done.remarks[fill.TOO_HIGH.format("Moodle") if is_moodle else fill.ABOVE_MAXIMUM]
     assert named.endswith("Student 11: 125 of 100" if is_moodle else "Student 11: 25 of 20")
 
 
@@ -125,7 +141,7 @@ def test_anonymous_marking_in_moodle(filled, listed):
     rows = lms.moodle_sheet([11])
     rows[1][1] = listed
     rows = rows if listed else [[row[0], *row[3:]] for row in rows]
-    out, _ = filled(rows, [result(11, 8)], works=[Work("11", "Participant", "Moodle")])
+    out, _ = filled(rows, [result(11, 8)], works=[Work("11", "Participant", named("Moodle"))])
     assert out[1][out[0].index("Grade")] == "100"
 
 
@@ -133,7 +149,11 @@ def test_anonymous_marking_in_moodle(filled, listed):
 def test_each_member_of_a_moodle_group_gets_its_mark(filled, heading):
     rows = lms.with_groups(lms.moodle_sheet([1, 2, 3, 4]), ["Team B", "Team_A", "Team_A", "Team C"], heading)
     results = [result(1, 8), result(2, 2), result(4, 4)]
-    works = [Work("1", "Team A", "Moodle"), Work("2", "Team B", "Moodle"), Work("4", "Team D", "Moodle")]
+    works = [
+        Work("1", "Team A", named("Moodle")),
+        Work("2", "Team B", named("Moodle")),
+        Work("4", "Team D", named("Moodle")),
+    ]
     out, done = filled(rows, results, works=works)
     assert [row[5] for row in out[1:]] == ["25", "100", "100", ""]
     assert done.remarks[fill.NO_ROW] == ["4 Team D: 4 of 8"]
@@ -174,7 +194,7 @@ def test_blackboard_gets_its_quotes_back_and_needs_grading_is_no_mark(tmp_path):
     rows = with_marks(lms.blackboard_sheet(IN_SHEET), 6, ["Needs Grading", "Exempt"])
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, quoting=csv.QUOTE_ALL).writerows(rows)
-    done = fill.fill(CLASS, downloaded(CLASS, "Blackboard"), "ps1", path)
+    done = fill.fill(CLASS, downloaded(CLASS, "Blackboard"), "ps1", fill.read_sheet(path, []))
     assert done.sheet.table.bytes() == path.read_bytes().replace(b"Needs Grading", b"17.5")
     assert fill.REPLACED not in done.remarks and done.remarks[fill.CLOSED] == ["12 Student 12"]
 
@@ -199,11 +219,15 @@ def test_a_worksheet_without_a_column_for_comments_is_pointed_out(filled):
     assert out == with_marks(rows, 4, ["100"]) and done.remarks[fill.NO_PLACE] == ["11 Student 11"]
 
 
-@pytest.mark.parametrize(("until", "mark"), [("Saturday, 31", ""), ("Thursday, 29", "50")])
-def test_a_late_penalty_within_moodles_extension_is_held_back(filled, until, mark):
-    status = f"Submitted for grading - Extension granted until: {until} January 2026, 9:00 AM"
-    rows = with_marks(lms.moodle_sheet(IN_SHEET), 3, [status])
-    assert filled(rows, [replace(result(11, 4), late_penalty=4)])[0][1][4] == mark
+@pytest.mark.parametrize(
+    ("system", "columns"),
+    [("Canvas", [0, 1, 2, 3, 4, 6]), ("Blackboard", [0, 1, 2, 3, 4, 6]), ("Brightspace", [0, 1, 2, 3, 5, 6])],
+)
+def test_only_what_must_change_goes_back(filled, system, columns):
+    rows, column, marks = SHEETS[system]
+    _, done = filled(with_marks(rows, column, ["17.5", "3", "9"]))
+    top = [rows[0], rows[2]] if system == "Canvas" else rows[:1]
+    assert done.to_upload().rows == [[row[at] for at in columns] for row in [*top, with_marks(rows, column, marks)[-6]]]
 
 
 def test_canvas_test_student_is_neither_enrolled_nor_listed(filled, tmp_path):
@@ -231,8 +255,12 @@ def test_a_round_trip_through_libreoffice(tmp_path):
     results = [result(11, 7, comment=COMMENT), result(12, 0)]
     for system in SHEETS:
         path = saved / f"{system}.csv"
-        path.write_bytes(fill.fill(results, downloaded(results, system.split()[0]), "ps1", path).sheet.table.bytes())
-    exports.assignment([Mark(Person("11", "", "=2+3"), replace(results[0], note="=1+1"))], saved / "plain.csv")
+        path.write_bytes(
+            fill.fill(
+                results, downloaded(results, system.split()[0]), "ps1", fill.read_sheet(path, [])
+            ).sheet.table.bytes()
+        )
+    plain.assignment([Mark(Owner(Person("11", "", "=2+3")), replace(results[0], note="=1+1"))], saved / "plain.csv")
     lms.write_sheet(saved / "unguarded.csv", [["=1+1"]])
     again = through_calc(saved)
 

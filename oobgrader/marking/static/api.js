@@ -2,7 +2,7 @@
 
 export const { desk, xsrf } = document.documentElement.dataset;
 
-export const known = { students: new Map(), rubrics: new Map(), warning: "" };
+export const known = { students: new Map(), rubrics: new Map(), numbers: new Map(), warning: "" };
 
 const NO_MESSAGE = {
   0: "The server doesn't answer. Run `oobtools mark` again, and keep this page open.",

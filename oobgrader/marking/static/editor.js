@@ -29,10 +29,21 @@ export class Editor {
     return known.rubrics.get(saved.get(this.id).key)?.items ?? [];
   }
 
-  toggle(index) {
-    const item = this.items[index]?.id;
+  /** An item keeps its number while the page is open, whatever other markers add or remove. */
+  get numbered() {
+    const { key } = saved.get(this.id);
+    const ids = [...new Set([...(known.numbers.get(key) ?? []), ...this.items.map((item) => item.id)])];
+    known.numbers.set(key, ids);
+    return ids;
+  }
+
+  toggleNumber(index) {
+    this.toggle(this.numbered[index]);
+  }
+
+  toggle(item) {
     const { items } = choiceOf(this.id);
-    if (item) change(this.id, { items: items.includes(item) ? items.filter((it) => it !== item) : [...items, item] });
+    if (this.items.some(({ id }) => id === item)) change(this.id, { items: items.includes(item) ? items.filter((it) => it !== item) : [...items, item] });
   }
 
   update() {
@@ -54,14 +65,14 @@ export class Editor {
 
   showItems(choice) {
     const list = this.part(".items");
-    const drawn = JSON.stringify(this.items);
-    if (drawn !== this.drawn) list.replaceChildren(...this.items.map((item, index) => this.row(item, index)));
+    const drawn = JSON.stringify([this.items, this.numbered]);
+    if (drawn !== this.drawn) list.replaceChildren(...this.items.map((item) => this.row(item, this.numbered.indexOf(item.id))));
     this.drawn = drawn;
     list.querySelectorAll("input").forEach((box, index) => { box.checked = choice.items.includes(this.items[index].id); });
   }
 
   row(item, index) {
-    const box = make("input", { type: "checkbox", onchange: () => this.toggle(index) });
+    const box = make("input", { type: "checkbox", onchange: () => this.toggle(item.id) });
     const key = this.hasKeys && index < 10 ? make("kbd", {}, String((index + 1) % 10)) : make("span");
     const worth = make("b", {}, signed(item.points));
     return make("li", {}, make("label", {}, box, key, worth, make("span", {}, item.comment)));

@@ -177,7 +177,7 @@ addEventListener("keydown", (event) => {
   // By its place on the keyboard too, since a French one needs Shift for digits.
   const digit = /^\d$/.test(key) ? key : /^Digit(\d)$/.exec(code)?.[1];
   if (action) action();
-  else if (digit && view.editors[0]?.hasKeys && !event.repeat) view.editors[0].toggle((Number(digit) + 9) % 10);
+  else if (digit && view.editors[0]?.hasKeys && !event.repeat) view.editors[0].toggleNumber((Number(digit) + 9) % 10);
   else return;
   event.preventDefault();
 });

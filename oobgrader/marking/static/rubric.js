@@ -6,23 +6,42 @@ import { flush } from "./saving.js";
 const dialog = document.getElementById("rubric");
 const [form, list, start, refusal] = ["form", "ol", "select", ".refusal"].map((it) => dialog.querySelector(it));
 
+let isEdited = () => false;
+
 /** Open the dialog, with a new item ready to type. `onSaved` is called once the gradebook has the changes. */
 export function editRubric(key, onSaved) {
   let seen = known.rubrics.get(key);
+  let mayUnmark = 0;
   fill(seen);
+  const untouched = JSON.stringify(typedRubric());
+  isEdited = () => dialog.open && JSON.stringify(typedRubric()) !== untouched;
   addRow().querySelector(".points").autofocus = true;
   refusal.textContent = "";
   dialog.showModal();
   get("question", { key }).then(({ uses }) => showUses(uses), () => {});
 
+  // Until a new rubric's start is chosen, it follows the points: deductions come off full marks.
+  let isStartChosen = seen.items.length > 0;
+  form.oninput = ({ target }) => {
+    isStartChosen ||= target === start;
+    const worths = typedRubric().items.map((item) => Number(item.points.replace("−", "-").replace(",", ".")));
+    if (!isStartChosen) start.value = worths.some((it) => it < 0) && !worths.some((it) => it > 0) ? "full" : "zero";
+  };
+
   form.onsubmit = async (event) => {
     event.preventDefault();
     const mine = typedRubric();
-    const isDeduction = (item) => /^\s*[-−]/.test(item.points);
-    if (!seen.items.length && mine.items.length && mine.items.every(isDeduction)) mine.start = "full";
     try {
       await flush();
-      known.rubrics.set(key, (await put("rubric", { key, rubric: mine, seen })).rubric);
+      const { rubric, wouldUnmark } = await put("rubric", { key, rubric: mine, seen, mayUnmark });
+      if (wouldUnmark) {
+        mayUnmark = wouldUnmark;
+        const answers = wouldUnmark === 1 ? "1 answer" : `${wouldUnmark} answers`;
+        refusal.textContent = `Not saved yet. This leaves ${answers} with no item, and so unmarked. To go ahead, save again.`;
+        return;
+      }
+      known.rubrics.set(key, rubric);
+      known.numbers.delete(key);
       dialog.close();
       onSaved();
     } catch (problem) {
@@ -86,4 +105,16 @@ function merged(before, theirs, mine) {
 }
 
 document.getElementById("add-item").onclick = () => addRow().querySelector(".points").focus();
-document.getElementById("close-rubric").onclick = () => dialog.close();
+document.getElementById("close-rubric").onclick = leave;
+// A browser lets a page refuse only the first Escape, so the key is taken before it becomes a request to close.
+dialog.addEventListener("keydown", (event) => event.key === "Escape" && leave(event));
+dialog.oncancel = leave;
+
+function leave(event) {
+  event.preventDefault();
+  if (!isEdited() || confirm("Discard your changes to the rubric?")) dialog.close();
+}
+
+addEventListener("beforeunload", (event) => {
+  if (isEdited()) event.preventDefault();
+});

@@ -171,6 +171,7 @@ export class SubmissionView extends View {
     const { score, outOf, penalty, left, reasons, accepted, needsGrading } = this.student;
     const notes = [penalty && `after a late penalty of ${points(penalty)}`, left.length && "with marks still to give"];
     const total = score === null ? "No mark" : `Total ${points(score)} / ${points(outOf)}`;
+    this.shownScore = score;
     this.total.textContent = [total, ...notes.filter(Boolean)].join(", ");
     this.settle.hidden = needsGrading || !(reasons.length || accepted.length);
     this.settle.textContent = reasons.length ? "Accept this mark" : "Accepted and saved. Reopen the review";
@@ -179,7 +180,7 @@ export class SubmissionView extends View {
 
   async accept() {
     if (!this.editors.length || !this.student.reasons.length) return;
-    const seen = this.seen;
+    const seen = { ...this.seen, score: this.shownScore };
     await this.settleWith(() => {
       const isUnsaved = [...unsaved.values()].some((it) => it.student === seen.student);
       if (isUnsaved) throw new Error("A change to this student's marks is not saved yet.");

@@ -1,27 +1,34 @@
 """Moodle's grading worksheet. Its headings are translated, so a column is also known by its place and contents."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from typing import Self
 
 from oobgrader.errors import UsageError
 from oobgrader.lms import dates
 from oobgrader.lms.matching import group_key
-from oobgrader.lms.people import Work
-from oobgrader.lms.sheets.layout import Line, Sheet, lines, number
+from oobgrader.lms.sheet import Line, Sheet, State, lines, number
+from oobgrader.lms.system import Work
+from oobgrader.lms.systems.moodle import comments as cell_of_comments
 from oobgrader.lms.table import Table
 
 PARTICIPANT = re.compile(r"(?P<word>[^\W\d][^\d@]*)(?P<number>\d+)")
 NO_TIME = "-"
+STATUS = re.compile(r"stat(us|ut|o)|estado", re.IGNORECASE)
+DRAFT = re.compile(r"^draft|\(.+\)", re.IGNORECASE)  # in other languages too, it is "Draft (not submitted)"
+MOST_STATES = 4  # nothing, a draft, submitted and reopened
 GROUP_HEADINGS = ("group", "groupe", "gruppe", "grupo", "gruppo", "groep", "grupp", "grupa")
 
 
 @dataclass(frozen=True)
 class Worksheet(Sheet):
     system = "Moodle"
+    is_for_one_assignment = takes_comments = ignores_marks_above_the_maximum = True
+    advice_on_zeros = "Filled in as 0, which some versions of Moodle drop. Check these after uploading"
 
     @classmethod
     def find(cls, table: Table, works: Sequence[Work] = ()) -> Self | None:
@@ -56,12 +63,35 @@ class Worksheet(Sheet):
     def is_closed(self, line: Line, column: int) -> bool:
         return self._cell(line, "grade can be changed").casefold() == "no"
 
-    def submitted_at(self, line: Line) -> datetime | None:
-        """On the clock of whoever downloaded the worksheet."""
-        column = self._submitted_column
-        if column is None:
+    def to_upload(self, column: int, rows: Collection[int]) -> Table:
+        """All of it. Moodle skips a blank mark, and a row whose grade has changed since the download."""
+        return self.table
+
+    def put_comments(self, line: Line, comments: Sequence[str], sent_before: Sequence[str]) -> str | None:
+        if (column := self._comments_column) is None:
+            return None
+        before = self.table.as_written(line.row, column).strip()
+        others = cell_of_comments.without(before, [*{*sent_before, *comments}])
+        if comments or others != before:
+            self.table.put(line.row, column, others + cell_of_comments.as_markup(comments, self.table.encoding))
+        return others
+
+    def state(self, line: Line) -> State:
+        """The status has its parts between dashes: how far the work has got, any lateness, and last any extension."""
+        if self._submitted_column is None:
             raise UsageError(f"{self.table.path} has no column 'Last modified (submission)'. Download it again.")
-        text = self.table.cell(line.row, column)
+        statuses = [self.table.cell(line.row, column).rstrip(" -").split(" - ") for column in self._status_columns]
+        extensions = [parts[-1] for parts in statuses if len(parts) > 1 and re.search(r"\d{4}", parts[-1])]
+        due = "" if self._due_column is None else self.table.cell(line.row, self._due_column)
+        return State(
+            time=self._time(line, self.table.cell(line.row, self._submitted_column)),
+            due=self._time(line, due),
+            extension=self._time(line, "".join(extensions[:1])),
+            is_late=bool(re.search(r"\blate\b", self._cell(line, "status"), re.IGNORECASE)),
+            is_draft=any(DRAFT.search(parts[0]) for parts in statuses),
+        )
+
+    def _time(self, line: Line, text: str) -> datetime | None:
         if text in ("", NO_TIME):
             return None
         if not (time := dates.parse(text)):
@@ -71,16 +101,36 @@ class Worksheet(Sheet):
             )
         return time
 
-    def is_late(self, line: Line) -> bool:
-        return bool(re.search(r"\blate\b", self._cell(line, "status"), re.IGNORECASE))
+    @cached_property
+    def _status_columns(self) -> list[int]:
+        """The one so headed, or else any before the mark in which a few phrases cover the class."""
+        before = range(1, min(self._likely_columns(""), default=0))
+        if headed := [column for column in before if STATUS.fullmatch(self.heading(column))]:
+            return headed
 
-    def extension(self, line: Line) -> datetime | None:
-        """The status ends with the extension's date, if there is one. No other cell before the times has a date."""
-        cells = (self.table.cell(line.row, column) for column in range(self._submitted_column or 0))
-        return next(filter(None, (dates.parse(cell.rpartition(" - ")[2]) for cell in cells)), None)
+        def could_be(column: int) -> bool:
+            cells = [(self.table.cell(line.row, column), line.person) for line in self.lines]
+            phrases = {cell.partition(" - ")[0] for cell, _ in cells}
+            return len(phrases) <= MOST_STATES and all(cell not in ("", it.name, it.group) for cell, it in cells)
+
+        return list(filter(could_be, before))
 
     @cached_property
-    def comments_column(self) -> int | None:
+    def _due_column(self) -> int | None:
+        """Overrides put three columns of dates after the status. Only the second bears on lateness."""
+        if "identifier" in self._columns:
+            return self._columns.get("due date")
+
+        def holds_dates(column: int) -> bool:
+            cells = {self.table.cell(line.row, column) for line in self.lines} - {"", NO_TIME}
+            return all(_is_time(cell) and " - " not in cell for cell in cells)
+
+        before = range(min(self._status_columns, default=0), min(self._before_a_maximum(), default=0))
+        runs = (list(run) for is_dated, run in groupby(before, holds_dates) if is_dated)
+        return next((run[1] for run in runs if len(run) >= 3), None)
+
+    @cached_property
+    def _comments_column(self) -> int | None:
         """It follows the time of marking, if the feedback type Feedback comments is on."""
         if "identifier" in self._columns:
             return self._columns.get("feedback comments")
@@ -104,14 +154,11 @@ class Worksheet(Sheet):
     def _time_columns(self) -> list[int]:
         """That of submitting, then that of marking. Both come after the maximum."""
 
-        def is_time(cell: str) -> bool:
-            return cell == NO_TIME or bool(re.search(r"\d{4}", cell) and dates.CLOCK.search(cell))
-
         maximum = min(self._before_a_maximum(), default=0) + 1
         return [
             column
             for column in self.titles()
-            if column > maximum and all(is_time(self.table.cell(line.row, column)) for line in self.lines)
+            if column > maximum and all(_is_time(self.table.cell(line.row, column)) for line in self.lines)
         ]
 
     def _likely_columns(self, assignment: str) -> list[int]:
@@ -126,6 +173,10 @@ class Worksheet(Sheet):
             if len(following) == 1 and following.pop() and all(number(mark) is not None for mark in marks):
                 found.append(column)
         return found
+
+
+def _is_time(cell: str) -> bool:
+    return cell == NO_TIME or bool(re.search(r"\d{4}", cell) and dates.CLOCK.search(cell))
 
 
 def _translated_names(table: Table, header: int, column: int) -> int | None:

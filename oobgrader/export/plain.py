@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from oobgrader.errors import UsageError
+from oobgrader.export.marks import Mark
+from oobgrader.export.whole_term import Student
 from oobgrader.files import save
-from oobgrader.lms import sheets, table
-from oobgrader.lms.marks import Mark
-from oobgrader.lms.whole_term import Student
+from oobgrader.lms import systems, table
 
 Cell = str | float | None
 
@@ -22,8 +22,9 @@ def assignment(marks: Sequence[Mark], target: Path) -> None:
         shared = f"the work of group {mark.person.group}, collected as {result.student_id}"
         note = "; ".join(filter(None, [result.note, shared if mark.through_group else ""]))
         comments = "\n".join(f"{comment.title}: {comment.text}" for comment in result.comments)
-        rows.append([mark.id, result.score, result.max_score, result.status, note, mark.person.name, comments])
-    _write(["student_id", "score", "max_score", "status", "note", "name", "comments"], rows, target)
+        final = "no" if result.hold else "yes"
+        rows.append([mark.id, result.score, result.max_score, result.status, note, mark.person.name, comments, final])
+    _write(["student_id", "score", "max_score", "status", "note", "name", "comments", "final"], rows, target)
 
 
 def term(students: Sequence[Student], maximums: Mapping[str, float], target: Path) -> None:
@@ -53,7 +54,7 @@ def _write(headings: list[str], rows: Iterable[Sequence[Cell]], target: Path) ->
 
 def _system_of(path: Path) -> str | None:
     try:
-        sheet = sheets.recognise(table.read(path))
+        sheet = systems.of_sheet(table.read(path))
     except UsageError:
         return None
     return sheet.system if sheet else None

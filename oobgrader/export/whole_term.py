@@ -1,11 +1,12 @@
 """One row for each student across the assignments, although Moodle gives them a new number in each."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
+from oobgrader.export.marks import Mark
 from oobgrader.gradebook.totals import StudentResult
-from oobgrader.lms.marks import Mark
 from oobgrader.lms.people import Person, as_typed, could_be, grouped, loose_words, words
 
 
@@ -47,7 +48,7 @@ class Student:
 
     @property
     def unfinished(self) -> list[str]:
-        return [name for name, result in self.results.items() if result.status != "graded" or result.manual_due]
+        return [name for name, mark in self.marks if mark.result.hold]
 
     @property
     def note(self) -> str:
@@ -72,13 +73,21 @@ def students(marks: Mapping[str, Sequence[Mark]]) -> list[Student]:
 def _note_doubts(partial: list[Student]) -> None:
     """Rows that lack some assignments may be parts of one student's term."""
     named = [(student, loose_words(student.name), student.assignments) for student in partial]
+    # Of two names that are alike, one has every word of the other. So they share the rarest word of one of them.
+    counts = Counter(word for _, name, _ in named for word in name)
+    with_word, by_rarest = defaultdict(list), defaultdict(list)
+    for row in named:
+        for word in row[1]:
+            with_word[word].append(row)
+        by_rarest[min(row[1], key=counts.__getitem__, default="")].append(row)
     for student, name, assignments in named:
         if student.lasting_id or student.doubt:
             continue
         if not (name or student.email):
             student.doubt = "anonymous, so this student's other marks are in other rows"
             continue
-        for other, other_name, other_assignments in named:
+        rarest = min(name, key=counts.__getitem__, default="")
+        for other, other_name, other_assignments in chain(with_word[rarest], *(by_rarest[word] for word in name)):
             is_alike = min(len(name), len(other_name)) > 1 and (name <= other_name or other_name <= name)
             if is_alike and assignments.isdisjoint(other_assignments):
                 student.doubt = f"this may be the same student as {other.name} ({other.id})"

@@ -1,12 +1,14 @@
 """What every grade sheet has: a header, a row for each student, and a column to fill in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
 from typing import ClassVar
 
 from oobgrader.errors import UsageError
-from oobgrader.lms.people import Person, split_name, squashed
+from oobgrader.lms.people import Person, as_typed, split_name, squashed
 from oobgrader.lms.table import Table
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
@@ -19,8 +21,25 @@ class Line:
 
 
 @dataclass(frozen=True)
+class State:
+    """What a sheet says of a student's work. Times are on the clock of whoever downloaded it."""
+
+    time: datetime | None = None
+    due: datetime | None = None
+    extension: datetime | None = None
+    is_late: bool = False
+    is_draft: bool = False
+
+
+@dataclass(frozen=True)
 class Sheet:
     system: ClassVar[str]
+    is_for_one_assignment: ClassVar[bool] = False  # then it has the groups, and each student's `state`
+    takes_comments: ClassVar[bool] = False
+    ignores_marks_above_the_maximum: ClassVar[bool] = False
+    has_its_own_late_penalty: ClassVar[bool] = False
+    advice_if_nobody_matches: ClassVar[str] = "Is it another course's sheet, or another assignment's?"
+    advice_on_zeros: ClassVar[str] = ""
     table: Table
     header: int
     lines: list[Line]
@@ -34,6 +53,17 @@ class Sheet:
 
     def maximum(self, line: Line, column: int) -> float | None:
         """What the assignment is marked out of, or None if the sheet doesn't say."""
+        raise NotImplementedError
+
+    def state(self, line: Line) -> State:
+        return State()
+
+    def put_comments(self, line: Line, comments: Sequence[str], sent_before: Sequence[str]) -> str | None:
+        """Ours take the place of those sent before. Returns what others wrote, or None if there is no column."""
+        return None
+
+    def to_upload(self, column: int, rows: Collection[int]) -> Table:
+        """No more than it takes to change these cells. Any other cell may be out of date, and undo a later mark."""
         raise NotImplementedError
 
     def is_closed(self, line: Line, column: int) -> bool:
@@ -79,6 +109,25 @@ class Sheet:
         return value
 
 
+@dataclass(frozen=True)
+class Gradebook(Sheet):
+    """A sheet with a column for each assignment."""
+
+    marks_heading: ClassVar[re.Pattern[str]]
+
+    @cached_property
+    def headings(self) -> dict[int, re.Match[str]]:
+        columns = range(len(self.table.rows[self.header]))
+        return {column: found for column in columns if (found := self.marks_heading.fullmatch(self.heading(column)))}
+
+    def titles(self) -> dict[int, str]:
+        return {column: found["title"] for column, found in self.headings.items()}
+
+    def maximum(self, line: Line, column: int) -> float | None:
+        text = self.headings[column]["maximum"]
+        return self._as_maximum(text, self.header) if text else None
+
+
 def number(text: str) -> float | None:
     """A mark with a decimal point or comma. 1,000 could be read two ways, so it is not a number here."""
     text = re.sub(r"^(\d{1,3})[,.\s](\d{3})(?=[.,]\d)", r"\1\2", text)
@@ -114,6 +163,17 @@ def lines(table: Table, header: int, ids: int, names: Sequence[int], groups: int
             raise UsageError(f"{table.where(row)} has the id {line.person.id}, and so has row {earlier.row + 1}.")
         found.append(line)
     return found
+
+
+def by_known_id(table: Table, header: int, known: Collection[str], *kinds: str) -> list[Line]:
+    """The students under the first kind of id that any of them is known by, or else under the first kind."""
+    wanted, names = set(map(as_typed, known)), name_columns(table, header)
+    columns = [column for kind in kinds if (column := table.column(header, kind)) is not None]
+    for column in columns if wanted else []:
+        found = lines(table, header, column, names)
+        if any(as_typed(line.person.id) in wanted for line in found):
+            return found
+    return lines(table, header, columns[0], names)
 
 
 def _email_column(table: Table, header: int, rows: Sequence[int]) -> int | None:

@@ -1,0 +1,246 @@
+"""What changes after the first marks are in, in forms that the simulated terms don't play."""
+
+import json
+import shutil
+from datetime import datetime
+
+import pytest
+from support import lms, term
+from support.classroom import NAME, Classroom, cell, homework
+from support.marking import mark_in_formgrader
+
+from oobgrader.gradebook.entries import Entries
+from oobgrader.lms.systems.moodle import comments
+from oobgrader.marking import reviews
+from oobtools.cli.course import load_course
+
+LATE = "Monday, 2 February 2026, 9:00 AM"
+RIGHT = term.master(answer="double = lambda x: 2 * x", test="assert double(2) == 4")
+
+
+@pytest.fixture
+def strict(course, oobtools):
+    """Late work earns nothing."""
+    (course / "nbgrader_config.py").write_text(f"{term.CONFIG}c.LateSubmissionPlugin.penalty_method = 'zero'\n")
+    with load_course(course).gradebook() as book:
+        book.add_assignment("ps1", duedate=datetime(2026, 2, 1))
+
+    def collect(files, *options, status=0):
+        done = oobtools("collect", "ps1", lms.pack(course / "d.zip", files), *options)
+        assert done[0] == status, done[1]
+        return done[1]
+
+    return collect
+
+
+def standings(course, oobtools):
+    oobtools("grade", "ps1", *Classroom.options)
+    oobtools("export", "ps1", "--output", "out.csv")
+    return {row[0]: (row[1], row[-1]) for row in lms.read_sheet(course / "out.csv")[1:]}
+
+
+@pytest.mark.parametrize("language", ["English", "German"])
+def test_moodles_extensions_overrides_and_drafts_hold_in_any_language(course, oobtools, strict, language):
+    rows = lms.moodle_sheet(range(11, 16))
+    words = ("Submitted for grading", "Extension granted until", "Draft (not submitted)", "February")
+    if language == "German":
+        rows = lms.in_german(rows)
+        words = ("Zur Bewertung abgegeben", "Abgabeende verlängert bis", "Entwurf (nicht abgegeben)", "Februar")
+    done, extension, draft, month = words
+    late, later, due = (f"{day} {month} 2026, 00:00" for day in (2, 5, 1))
+    said = [
+        (f"{done} - {extension}: {later} -  - ", "", due, later, late),
+        (done, later, later, "", late),
+        (done, "", due, later, late),
+        (f"{draft} -  - ", "", due, later, rows[1][7]),
+        (done, "", "29 January 2026, 00:00", "", rows[1][7]),
+    ]
+    rows[0][4:4] = ["Allow submissions from", "Due date", "Cut-off date"] if language == "English" else ["A", "B", "C"]
+    for row, (*status, time) in zip(rows[1:], said, strict=True):
+        row[7], row[3:4] = time, status
+    sheet = lms.write_sheet(course / "sheet.csv", rows)
+    strict({lms.moodle(number): RIGHT for number in range(11, 16)}, "--sheet", sheet, "--timezone", "UTC")
+    expected = [("4", "yes"), ("4", "yes"), ("0", "yes"), ("4", "no"), ("0", "yes")]
+    assert list(standings(course, oobtools).values()) == expected
+
+
+def test_a_later_worksheet_adds_time_and_shows_a_newer_attempt_and_an_old_one_takes_none(course, oobtools, strict):
+    rows = lms.moodle_sheet([11, 12])
+    rows[1][7] = LATE
+    old = lms.write_sheet(course / "old.csv", rows)
+    strict({lms.moodle(11): RIGHT, lms.moodle(12): RIGHT}, "--sheet", old, "--timezone", "UTC")
+    assert standings(course, oobtools) == {"11": ("0", "yes"), "12": ("4", "yes")}
+    rows[1][3], rows[2][7] = f"Submitted - Extension granted until: {LATE}", LATE
+    said = oobtools("export", "ps1", "--into", lms.write_sheet(course / "new.csv", rows), "--output", "up.csv")[1]
+    assert "11: 0 is now 4" in said and "12: 4 is now 4 (not final)" in said
+    oobtools("export", "ps1", "--into", old, "--output", "up.csv")
+    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("4", "no")}
+
+
+def test_an_extension_by_the_rosters_id_reaches_work_that_is_matched_by_name(course, oobtools, strict):
+    oobtools("roster", lms.write_sheet(course / "sheet.csv", lms.brightspace_sheet([11])))
+    assert "not on the roster" in oobtools("extend", "ps1", "student12", "--days", 2)[1]
+    assert "--timezone" in oobtools("extend", "ps1", "student11", "--until", "2026-02-02 18:00 EST")[1]
+    said = oobtools("extend", "ps1", "Student11", "--until", "2026-02-02 18:00", "--timezone", "America/Chicago")[1]
+    assert "2026-02-03 00:00 UTC" in said
+    strict({lms.brightspace(11, "Feb 2, 2026 1159 PM"): RIGHT}, "--timezone", "UTC")
+    assert standings(course, oobtools) == {"11": ("4", "yes")}
+    assert "11: 4 is now 0" in oobtools("extend", "ps1", "student11", "--remove")[1]
+    assert "late penalty" in (course / "feedback/11/ps1/ps1.html").read_text()
+
+
+def test_work_that_came_only_in_a_replaced_download_is_not_final(course, oobtools, strict):
+    strict({lms.canvas(11): RIGHT, lms.canvas(12): RIGHT})
+    standings(course, oobtools)
+    assert "12: 4 is now 4 (not final)" in strict({lms.canvas(11): RIGHT}, "--replace")
+    assert "12: 4 (not final) is now 4" in strict({lms.canvas(12): RIGHT})
+
+
+def test_a_course_from_before_time_zones_were_kept_is_asked_for_its_own(course, strict):
+    files = lms.blackboard("s1", RIGHT)
+    strict(files, "--timezone", "Pacific/Chatham")
+    (course / "submitted/.attempts/ps1/.facts.json").unlink()
+    assert "--timezone" in strict(files, status=1)
+    assert "0 new or changed" in strict(files, "--timezone", "Pacific/Chatham")
+
+
+@pytest.mark.parametrize("own_groups", [False, True])
+def test_the_groups_in_a_rosters_record_of_format_1_stay_with_the_work(course, oobtools, strict, own_groups):
+    strict({lms.canvas(11): RIGHT})
+    person = {"first": "Student", "email": "", "group": "A", "alias": "", "one_off": False}
+    record = {"format": 1, "students": [{"id": n, "last": n, **person} for n in ("11", "12")]}
+    (course / "submitted/.attempts" / ("ps1" * own_groups) / ".roster.json").write_text(json.dumps(record))
+    assert standings(course, oobtools) == dict.fromkeys(["11", "12"], ("4", "yes"))
+    teams = lms.write_sheet(course / "teams.csv", [["id", "Team"], [11, "A"], [13, "A"]])
+    assert "stay as they were: ps1" in oobtools("roster", teams, "--groups", "Team", "--replace")[1]
+    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("4", "yes"), "13": ("", "yes")}
+
+
+def test_new_groups_may_not_leave_a_student_in_an_old_groups_name(course, oobtools):
+    def load(*rows):
+        return oobtools("roster", lms.write_sheet(course / "teams.csv", [["id", "Team"], *rows]), "--groups", "Team")
+
+    assert load([11, "A"], [12, "A"], [13, "B"])[0] == load([14, "A"])[0] == 0
+    status, said = load([11, "B"], [13, "A"], [14, "A"])
+    assert status == 1 and "leaves out 12" in said
+
+
+@pytest.mark.parametrize("word", ["poging", "Tentative", "forsøg", "尝试", "lần thử"])
+def test_blackboards_word_for_an_attempt_may_be_any(course, strict, word):
+    files = {name.replace("attempt", word): content for name, content in lms.blackboard("a_b", RIGHT).items()}
+    assert "Blackboard download" in strict(files) and (course / "submitted/a_b/ps1/ps1.ipynb").exists()
+
+
+@pytest.mark.parametrize(("listed", "id"), [("101", "101"), ("7", "7"), ("5", None)])
+def test_the_roster_settles_a_canvas_name_that_can_be_read_in_two_ways(course, oobtools, strict, listed, id):
+    oobtools("roster", lms.write_sheet(course / "class.csv", [["id"], [listed]]))
+    said = strict({"team_7_101_9001_ps1.ipynb": RIGHT}, status=int(id is None))
+    assert load_course(course).students("ps1") == ([id] if id else []) and (id or "could be 7 or 101" in said)
+
+
+@pytest.mark.parametrize(
+    ("cell", "left"),
+    [
+        ("<p>Mine.</p><p>Why: a &lt; b<br>Good</p><p>Later.</p>", "<p>Mine.</p><p>Later.</p>"),
+        ('<p dir="ltr">Why: a&nbsp;&#60; b<br />\nGood</p>', ""),
+        ("Mine.Why: a &lt; bGoodLater.", "Mine.Later."),
+        ("Why: a < b Good. But see me.", "Why: a < b Good. But see me."),
+        ("<p>Why: a &lt; b<br>Good</p><p>see me</p>", "<p>see me</p>"),
+        ("Mine. Why: a < b Good", "Mine."),
+        ("<p>Why: a &lt; b<br>Good, but long</p>", "<p>Why: a &lt; b<br>Good, but long</p>"),
+    ],
+)
+def test_our_earlier_comment_is_found_however_moodle_gives_it_back(cell, left):
+    assert comments.without(cell, ["Why: a < b\nGood"]) == left
+
+
+def test_nbgraders_old_names_for_settings_are_followed(course):
+    old = (
+        "c.BasicConfig.submitted_directory = 'inbox'\nc.AutogradeApp.create_student = False\nc.Exchange.course_id = 'x'"
+    )
+    (course / "nbgrader_config.py").write_text(f"c = get_config()\n{old}")
+    loaded = load_course(course)
+    assert loaded.submitted("s", "ps1") == course / "inbox/s/ps1" and loaded.directory.course_id == "x"
+    assert loaded.config.Autograde.create_student is False
+
+
+def test_a_review_of_changed_work_keeps_its_reason_and_can_be_reopened(tmp_path):
+    room = Classroom(tmp_path)
+    room.submit("s", {"hw.ipynb": room.solved(), "memo.pdf": "first"})
+    room.grade()
+    with room.course.gradebook() as book:
+        entries = Entries(room.course, book, NAME)
+        with entries.writing():
+            entries.enter(next(it for it in entries.submission("s").entries.values() if it.grade_row), 0.5, "")
+        room.submit("s", {"memo.pdf": "second"})
+        room.grade()
+        reviews.accept(entries, ["s"])
+        result = room.results()["s"]
+        assert result.status == "graded" and "accepted: " in result.note and "has changed since" in result.note
+        reviews.reopen(entries, "s")
+    assert room.results()["s"].status == "review"
+
+
+def test_the_error_of_a_test_that_was_given_full_marks_by_hand_leaves_the_page(tmp_path):
+    room = Classroom(tmp_path)
+    room.submit("s", room.solved().change("total", "total = 0"))
+    room.grade()
+    assert "AssertionError" in room.page("s")
+    mark_in_formgrader(room, "s", "total-test", 1)
+    room.grade()
+    assert "AssertionError" not in room.page("s")
+
+
+def test_an_extension_outlives_the_folder(course, oobtools, strict):
+    strict(lms.blackboard("s1", RIGHT, "2026-02-02-09-00-00"), "--timezone", "UTC")
+    oobtools("extend", "ps1", "s1", "--days", 2)
+    standings(course, oobtools)
+    shutil.rmtree(course / "submitted/s1")
+    assert standings(course, oobtools) == {"s1": ("4", "no")}
+
+
+def test_a_worksheet_in_another_time_zone_is_refused(course, oobtools, strict):
+    sheet = lms.write_sheet(course / "sheet.csv", lms.moodle_sheet([11]))
+    strict({lms.moodle(11): RIGHT}, "--sheet", sheet, "--timezone", "Pacific/Chatham")
+    standings(course, oobtools)
+    (course / "submitted/.attempts/ps1/.facts.json").unlink()
+    assert "another time zone" in oobtools("export", "ps1", "--into", sheet, "--output", "up.csv")[1]
+
+
+def test_a_teammate_who_has_left_the_sheet_still_counts(course, oobtools, strict):
+    teams = [["id", "Team"], *zip(range(11, 16), "AAABB", strict=True)]
+    oobtools("roster", lms.write_sheet(course / "teams.csv", teams), "--groups", "Team")
+    strict({lms.canvas(number): RIGHT for number in (11, 12, 14)})
+    standings(course, oobtools)
+    oobtools(
+        "export",
+        "ps1",
+        "--into",
+        lms.write_sheet(course / "s.csv", lms.canvas_sheet([12, 13, 15])),
+        "--output",
+        "up.csv",
+    )
+    assert [row[1] for row in lms.read_sheet(course / "up.csv")[2:]] == ["12", "15"]
+
+
+def test_a_newcomer_to_a_moodle_group_has_no_part_in_its_earlier_work(course, oobtools, strict):
+    def sheet(groups):
+        return lms.write_sheet(
+            course / "sheet.csv", lms.with_groups(lms.moodle_sheet([11, 12, 13][: len(groups)]), groups)
+        )
+
+    files = {"Team A_12_assignsubmission_file/ps1.ipynb": RIGHT}
+    strict(files, "--sheet", sheet(["Team A", "Team B"]))
+    assert "Give another member's" in oobtools("extend", "ps1", 12, "--days", 1)[1]
+    assert "other groups for 13" in strict(files, "--sheet", sheet(["Team A", "Team B", "Team A"]), "--replace")
+    assert {who: score for who, (score, _) in standings(course, oobtools).items()} == {"11": "4", "12": "", "13": ""}
+
+
+def test_an_edit_to_the_masters_prose_reopens_no_mark_by_hand(tmp_path):
+    room = Classroom(tmp_path, [*homework(), cell("teh end", "markdown")])
+    room.submit("s", room.solved())
+    room.grade()
+    mark_in_formgrader(room, "s", "total-test", 0.5)
+    room.set_master([*homework(), cell("the end", "markdown")])
+    room.grade()
+    assert room.results()["s"].status == "graded"
