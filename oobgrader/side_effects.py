@@ -49,28 +49,39 @@ def has_a_function_that_reads_a_clock(source: str) -> bool:
 
 def uses_a_clock(sources: Sequence[str]) -> bool:
     """Or anything else from the modules that have one, under whatever name it was imported."""
+    imported = _clock_imports(sources)
+    return any(_uses_one(source, imported) for source in sources)
+
+
+def _clock_imports(sources: Sequence[str]) -> set[str]:
     imported = (item for source in sources for item in imported_names(source).items())
-    clocks = {name for name, package in imported if package in ("time", "timeit", "datetime")}
-    return "*" in clocks or any(reads_a_clock(source) or clocks & names.variables(source) for source in sources)
+    return {name for name, package in imported if package in ("time", "timeit", "datetime")}
+
+
+def _uses_one(source: str, imported: set[str]) -> bool:
+    return reads_a_clock(source) or "*" in imported or bool(imported and imported & names.variables(source))
 
 
 def may_measure_from(above: Sequence[str], source: str, read: frozenset[str]) -> bool:
     """Whether `source`, which may `read` these names, may compare the clock with a time from above."""
-    if not any(map(reads_a_clock, above)):
+    if not uses_a_clock(above):
         return False
+    imported = _clock_imports([*above, source])
     clocks, times, data, in_clocks = set[str](), set[str](), set[str](), set[str]()
     for statement in (statement for cell in above for statement in names.parse(cell) or ()):
         text, is_definition = ast.unparse(statement), isinstance(statement, names.DEFINITIONS)
         if not isinstance(statement, names.DEFINITIONS + names.IMPORTS):
             data |= names.bound_by(statement)
-        if reads_a_clock(text) or (clocks | times) & names.words(text):
+        if is_timed := _uses_one(text, imported):
+            times |= set() if is_definition else data & names.variables(text)  # a list, say, may be given the time
+        if is_timed or (clocks | times) & names.words(text):
             (clocks if is_definition else times).update(names.bound_by(statement))
             in_clocks |= names.used(text) | (names.words(text) & {"global", "cls"}) if is_definition else set()
     has_a_memory = bool(in_clocks & {*data, *clocks, "global", "cls"})  # some function may keep a time of its own
     calls_one = any(re.search(rf"\b{name}[.(]", source) for name in times & read)
     return (
         calls_one
-        or bool(read & times and reads_a_clock(source))
+        or bool(read & times and _uses_one(source, imported))
         or bool(read & clocks and (has_a_memory or read & times))
     )
 
