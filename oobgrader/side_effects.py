@@ -77,6 +77,7 @@ def may_measure_from(above: Sequence[str], source: str, read: frozenset[str]) ->
         if is_timed or (clocks | times) & names.words(text):
             (clocks if is_definition else times).update(names.bound_by(statement))
             in_clocks |= names.used(text) | (names.words(text) & {"global", "cls"}) if is_definition else set()
+    times |= in_clocks & data
     has_a_memory = bool(in_clocks & {*data, *clocks, "global", "cls"})  # some function may keep a time of its own
     calls_one = any(re.search(rf"\b{name}[.(]", source) for name in times & read)
     return (

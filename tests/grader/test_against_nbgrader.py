@@ -384,11 +384,12 @@ def test_an_exit_that_ends_a_cell_is_noted(tmp_path):
     assert room.results()["leaves"].score == 7 and "called exit or quit" in room.results()["leaves"].note
 
 
-def test_a_wrong_answer_gains_nothing_from_the_time_that_later_cells_take(tmp_path):
+@pytest.mark.parametrize("start", ["stamps.append(clock())", "def stamp(): stamps.append(clock())\nstamp()"])
+def test_a_wrong_answer_gains_nothing_from_the_time_that_later_cells_take(tmp_path, start):
     cells = [
         locked("setup", "from time import sleep, time as clock\nstamps = []"),
         answer("a", "def pause(): sleep(1.5)"),
-        graded("t", "stamps.append(clock())\npause()", "assert clock() - stamps[0] >= 1.5"),
+        graded("t", f"{start}\npause()", "assert clock() - stamps[0] >= 1.5"),
         answer("b", "n = 1"),
         graded("u", "assert n", points=2),
     ]
