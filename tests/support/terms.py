@@ -104,6 +104,9 @@ class Stage(ExitStack):
         # Most of a step's time would go on compiling the same queries for each new engine.
         for module in ("nbgrader.api", "oobgrader.course"):
             self.enter_context(patch(f"{module}.create_engine", cache(create_engine)))
+        # And much of the rest on finding that the template's tables are there.
+        self.enter_context(patch("nbgrader.api.Base.metadata.create_all"))
+        self.enter_context(patch("oobgrader.course.Course._stamp_new_database"))
 
 
 def machine(stage):
