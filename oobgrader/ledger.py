@@ -49,6 +49,7 @@ class Ledger:
     def __init__(self, entries: Entries, assignment: Assignment) -> None:
         self.entries, self.course, self.assignment = entries, entries.course, assignment
         self.name, self.settings = assignment.name, _settings_digest(self.course, assignment)
+        self.released = {printable(name) for name in assignment.files if (assignment.release_folder / name).is_file()}
         self.libraries: set[str] = set()
         self.written: dict[str, bool] = {}  # the pages of this run, each with whether it took the mark to be final
 
@@ -60,6 +61,8 @@ class Ledger:
         fingerprint = Record(handed_in.digest, self.assignment.digest, self.settings).fingerprint
         stamp = autograded.read_stamp(self.course.autograded(student, self.name))
         if record is None or not record.fingerprint == fingerprint == stamp:
+            return True
+        if not self.released.issuperset(record.from_release):
             return True
         return not record.error and self.entries.submission(student) is None
 
@@ -166,6 +169,7 @@ def _fill_record(job: Job, plan: Plan, notebooks: list[Marked], earlier: Record)
     record.remarks = _distinct(remark for each in notes for remark in each.remarks if remark not in record.repairs)
     record.concerns = [it.storable() for it in dict.fromkeys(concern for each in notes for concern in each.concerns)]
     record.handed_out = [printable(name) for name in plan.files_for_students() if is_picture(name)]
+    record.from_release = [printable(name) for name, use in plan.files.items() if use.is_from_release]
     record.cells = [CellRecord(cell.key, cell.work) for cell in earlier.cells if cell.work]
     if record.error:  # marks by hand are still those for the earlier work
         record.extras = earlier.extras

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import lru_cache
 
 from oobgrader import names
@@ -14,9 +14,6 @@ _SETTINGS = re.compile(
 )
 _SETTINGS_OF_OUTPUT = re.compile(r"filterwarnings|simplefilter|rcParams|basicConfig|addHandler|setLevel")
 _JUPYTERS_WORKINGS = re.compile(r"(ast|input)_transformers\w*|_?showtraceback|set_custom_exc|run_(cell|code|ast_nodes)")
-_CLOCK = re.compile(
-    r"\b(time|perf_counter|process_time|monotonic|default_timer|timeit|(utc)?now|today|timer|alarm)(_ns)?\s*\("
-)
 _LINE_MAGIC = re.compile(r"^\s*%(?!%|time)", re.MULTILINE)
 # A test that uses no other library, and none of the settings above, leaves the libraries as it found them.
 _STATELESS = names.COMPUTING_LIBRARIES | {"copy", "datetime", "hashlib", "inspect", "json", "time", "types"}
@@ -36,55 +33,6 @@ def changes_any_setting(source: str) -> bool:
 def has_a_function_that_changes_a_setting(source: str) -> bool:
     is_worth_parsing = _SETTINGS.search(source) or _SETTINGS_OF_OUTPUT.search(source)
     return bool(is_worth_parsing) and changes_any_setting(names.only(source, names.DEFINITIONS))
-
-
-def reads_a_clock(source: str) -> bool:
-    return bool(_CLOCK.search(source))
-
-
-@lru_cache(maxsize=512)
-def has_a_function_that_reads_a_clock(source: str) -> bool:
-    return reads_a_clock(source) and reads_a_clock(names.only(source, names.DEFINITIONS))
-
-
-def uses_a_clock(sources: Sequence[str]) -> bool:
-    """Or anything else from the modules that have one, under whatever name it was imported."""
-    imported = _clock_imports(sources)
-    return any(_uses_one(source, imported) for source in sources)
-
-
-def _clock_imports(sources: Sequence[str]) -> set[str]:
-    imported = (item for source in sources for item in imported_names(source).items())
-    return {name for name, package in imported if package in ("time", "timeit", "datetime")}
-
-
-def _uses_one(source: str, imported: set[str]) -> bool:
-    return reads_a_clock(source) or "*" in imported or bool(imported and imported & names.variables(source))
-
-
-def may_measure_from(above: Sequence[str], source: str, read: frozenset[str]) -> bool:
-    """Whether `source`, which may `read` these names, may compare the clock with a time from above."""
-    if not uses_a_clock(above):
-        return False
-    imported = _clock_imports([*above, source])
-    clocks, times, data, in_clocks = set[str](), set[str](), set[str](), set[str]()
-    for statement in (statement for cell in above for statement in names.parse(cell) or ()):
-        text, is_definition = ast.unparse(statement), isinstance(statement, names.DEFINITIONS)
-        if not isinstance(statement, names.DEFINITIONS + names.IMPORTS):
-            data |= names.bound_by(statement)
-        if is_timed := _uses_one(text, imported):
-            times |= set() if is_definition else data & names.variables(text)  # a list, say, may be given the time
-        if is_timed or (clocks | times) & names.words(text):
-            (clocks if is_definition else times).update(names.bound_by(statement))
-            in_clocks |= names.used(text) | (names.words(text) & {"global", "cls"}) if is_definition else set()
-    times |= in_clocks & data
-    has_a_memory = bool(in_clocks & {*data, *clocks, "global", "cls"})  # some function may keep a time of its own
-    calls_one = any(re.search(rf"\b{name}[.(]", source) for name in times & read)
-    return (
-        calls_one
-        or bool(read & times and _uses_one(source, imported))
-        or bool(read & clocks and (has_a_memory or read & times))
-    )
 
 
 def runs_other_code(source: str) -> bool:

@@ -39,6 +39,7 @@ class Record(Struct):
     typed_id: str | None = None
     marked_files: dict[str, str] = {}  # for each notebook, the student's file that was marked as it
     handed_out: list[str] = []  # those of the master's files that students have
+    from_release: list[str] = []  # those that their code could read only because the release folder had them
     cells: list[CellRecord] = []
     extras: str | None = None  # a digest of the other files and the added cells, or "" for none. Format 1 kept none.
     format: int = FORMAT

@@ -42,9 +42,12 @@ class FileUse(Enum):
         return self in (FileUse.USED, FileUse.NAMED, FileUse.HANDED_OUT, FileUse.SHOWN_AND_WRITTEN)
 
     @property
+    def is_from_release(self) -> bool:
+        return self in (FileUse.RELEASED_BEFORE, FileUse.RELEASED_MAYBE_A_KEY)
+
+    @property
     def is_for_students_code(self) -> bool:
-        is_released = self in (FileUse.RELEASED_BEFORE, FileUse.RELEASED_MAYBE_A_KEY)
-        return (self.is_handed_out or is_released) and not self.is_written
+        return (self.is_handed_out or self.is_from_release) and not self.is_written
 
 
 class Way(Enum):

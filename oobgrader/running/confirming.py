@@ -2,7 +2,7 @@
 
 import builtins
 
-from oobgrader import flow, names, side_effects
+from oobgrader import clocks, flow, names, side_effects
 from oobgrader.concerns import Concern, Kind
 from oobgrader.master import trust
 from oobgrader.master.plan import Way
@@ -63,12 +63,13 @@ def _obstacle(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> str:
         return "the notebook has threads running, which the judge's copy of it lacks"
     if runs.marks is not page and (not page.is_finished or _follows_hidden_code(runs, notebook, test)):
         return "the answer passes only after the hidden tests above it"
-    code = [cell.source for cell in notebook.cells[: notebook.number(test)] if cell.kind == "code"]
-    if not runs.passes_without_hidden_code(test) and side_effects.uses_a_clock(code):
-        return "the notebook reads the clock, and the judge runs hidden tests later"
     if any(map(side_effects.changes_a_setting, _written_above(notebook, test))):
         return "the notebook changes a library's settings, and the judge has its own"
-    return "the test reads the clock, and the judge's calls are slower" if _is_timed(notebook, test) else ""
+    code = [cell.source for cell in notebook.cells[: notebook.number(test)] if cell.kind == "code"]
+    is_timed = clocks.is_in_reach(test.source, code)
+    if not runs.passes_without_hidden_code(test):  # the mark is from a second run, in which any time was another
+        is_timed |= clocks.any_read_in(code) or clocks.may_be_in_a_library(code)
+    return "the notebook may read the clock, and the judge runs the test later and more slowly" if is_timed else ""
 
 
 def _follows_hidden_code(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bool:
@@ -80,13 +81,6 @@ def _follows_hidden_code(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bo
     has_hidden = any(cell.has_hidden_code or runs.plan.cells[cell].lent_files for cell in above)
     has_hidden |= runs.has_other_files or runs.plan.must_run_in_order(notebook.master)
     return has_hidden or (bool(runs.plan.hidden_part(test.master_cell)) and not was_reached)
-
-
-def _is_timed(notebook: Rebuilt, test: RebuiltCell) -> bool:
-    read = trust.reads(notebook.master, test.master_cell, test.source)
-    given = [cell for cell in notebook.cells[: notebook.number(test)] if cell.original and not cell.is_written]
-    in_given = any(side_effects.reads_a_clock(it.source) for it in given if it is test or names.bound(it.source) & read)
-    return in_given or any(map(side_effects.has_a_function_that_reads_a_clock, _written_above(notebook, test)))
 
 
 def _about_own_word(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> Concern | None:

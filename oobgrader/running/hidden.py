@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from oobgrader import flow, limits, names, side_effects
+from oobgrader import clocks, flow, limits, names, side_effects
 from oobgrader.master import trust
 from oobgrader.running.attempt import Attempt, Restart
 from oobgrader.running.folder import State
@@ -49,6 +49,8 @@ class HiddenTests:
         up_to_the_last = attempt.cells[: attempt.cells.index(tests[-1]) + 1] if tests else []
         self.is_last_notebook = attempt.master is attempt.plan.assignment.masters[-1]
         self.cells = up_to_the_last if self.is_last_notebook else attempt.cells  # which can bear on a mark
+        beside = self.session.setup.students_files
+        self.modules = [data.decode(errors="replace") for name, data in beside.items() if name.endswith(".py")]
 
     def take_snapshot(self, test: RebuiltCell) -> None:
         if test not in self.cells:
@@ -70,12 +72,14 @@ class HiddenTests:
             self._note_trace(test)
 
     def _may_see_time_pass(self, test: RebuiltCell) -> bool:
-        """The hidden part runs after the whole notebook. A clock that was started above would show that."""
-        above, hidden = self._sources_down_to(test), self.attempt.source(test, "hidden")
-        return side_effects.may_measure_from(above, hidden, flow.of(hidden).reads | flow.of(hidden).in_functions)
+        """The hidden part runs after the whole notebook. A clock that was read above would show that."""
+        *above, hidden = self._code_down_to(test)
+        above += self.modules
+        return clocks.any_read_in(above) and clocks.is_in_reach(hidden, above)
 
-    def _sources_down_to(self, test: RebuiltCell) -> list[str]:
-        return [self.attempt.source(cell, "visible") for cell in self.cells[: self.cells.index(test) + 1]]
+    def _code_down_to(self, test: RebuiltCell) -> list[str]:
+        cells = self.cells[: self.cells.index(test) + 1]
+        return [self.attempt.source(cell, part) for cell in cells for part in ("visible", "hidden")]
 
     def _changes_a_library(self, test: RebuiltCell) -> bool:
         """The hidden part plainly does, or may call a function of the student's that does."""
@@ -98,12 +102,12 @@ class HiddenTests:
             self._doubt_failures()
 
     def _doubt_failures(self) -> None:
-        """What a hidden test does inside a library can't be watched. So a mark lost below one gets a run in order."""
+        """What goes on inside a library can't be watched. So a mark that one may have cost gets a run in order."""
         master = self.notebook.master
         ran = [test for test in self.files if Step(test, "hidden", "student") in self.run.reports]
-        for test in ran:  # nor can its text show every way of keeping a time
+        for test in ran:
             is_lost = self.run.reports[Step(test, "hidden", "student")].score < (test.master_cell.points or 0)
-            if is_lost and side_effects.uses_a_clock(self._sources_down_to(test)):
+            if is_lost and clocks.may_be_in_a_library(self._code_down_to(test)):
                 self._note_trace(test)
         suspect = next((test for test in ran if trust.may_change_a_library(master, test.master_cell)), None)
         for test in self.cells[self.cells.index(suspect) + 1 :] if suspect else ():

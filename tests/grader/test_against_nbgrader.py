@@ -366,15 +366,29 @@ def test_the_next_notebook_finds_what_hidden_tests_wrote_and_no_repair_spoils_it
         ("from time import time as t\nstamps = []\nstamps.append(t())", "assert t() - stamps[0] < 2"),
         ("start = time.time()", "assert time.time() - start < 2"),
         ("watch = stopwatch()", "assert watch() < 2"),
+        ("read = time.monotonic\nstart = read()", "assert read() - start < 2"),
+        ("import timing\ntiming.start()", "assert timing.lap() < 2"),
+        ("import sched\nq = sched.scheduler()\nq.enter(2, 1, int)", "assert q.run(blocking=False)"),
     ],
 )
 def test_a_hidden_test_does_not_see_the_time_that_later_cells_take(tmp_path, visible, hidden):
     watch = "def stopwatch():\n    start = time.time()\n    return lambda: time.time() - start"
     cells = [locked("setup", "import time"), answer("a", watch if "watch" in visible else "pass")]
-    room = Classroom(tmp_path, [*cells, graded("t", visible, hidden), answer("b", "n = 1"), graded("u", "assert n")])
+    cells += [graded("t", visible, hidden), answer("b", "n = 1"), graded("u", "assert n")]
+    module = "import time\ndef start(): start.at = time.time()\ndef lap(): return time.time() - start.at"
+    room = Classroom(tmp_path, cells, {"timing.py": module} if "timing" in visible else {})
     room.submit("slow", room.solved().wrap("b", "time.sleep(2.5)"))
     room.grade()
     assert room.results()["slow"].score == 2
+
+
+@needs_confinement
+def test_a_notebook_that_only_times_itself_runs_once(tmp_path, cells_run):
+    room = Classroom(tmp_path)
+    timing = "import time\nfrom time import perf_counter\nt = time.time(), perf_counter()\ntime.sleep(0.1)"
+    room.submit("timed", room.solved().add(f"# once\n{timing}", "total").change("spread", "def spread(v): return 3"))
+    room.grade()
+    assert cells_run["# once"] == 1
 
 
 def test_an_exit_that_ends_a_cell_is_noted(tmp_path):

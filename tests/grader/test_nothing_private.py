@@ -183,3 +183,16 @@ def test_release_asks_about_a_file_that_may_be_a_key(tmp_path, prose, model, is_
     room = Classroom(tmp_path, cells, {"data/key.txt": "2", "solution.py": "n = 2"})
     said = room.command("oobtools", "release", NAME, status=int(is_asked))
     assert ("c.Oobtools.keep_back = {'hw': [" in said) == is_asked != room.course.release(NAME).exists()
+
+
+def test_a_file_that_is_deleted_from_the_release_folder_leaves_the_pages(tmp_path):
+    room = Classroom(tmp_path, files={"notes.txt": "KEY_7319"})
+    released = room.course.release(NAME) / "notes.txt"
+    released.parent.mkdir(parents=True)
+    released.write_text("KEY_7319")
+    room.submit("curious", room.solved().add("print(open('notes.txt').read())"))
+    room.grade()
+    assert "KEY_7319" in room.page("curious")
+    released.unlink()
+    room.grade()
+    assert "KEY_7319" not in room.page("curious")

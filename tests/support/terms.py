@@ -285,7 +285,7 @@ class _Term(RuleBasedStateMachine):
         name, key, piece = data.draw(st.sampled_from(self.pieces(lambda piece: piece.is_current)))
         self.oobtools("accept", name, self.work_id(name, key))
         piece.is_hand_mark_outdated = False
-        piece.is_removal_accepted |= not piece.is_there
+        piece.is_removal_accepted = not piece.is_there
 
     # What should be so
 
