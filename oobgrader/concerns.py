@@ -52,6 +52,8 @@ class Kind(StrEnum):
     DRAFT = auto()
     NEWER_ATTEMPT = auto()
     LEFT_OUT = auto()
+    WITHDRAWN = auto()
+    LATE_BUT_UNTIMED = auto()
     # From a record of format 1, where no kind above fits
     EARLIER = auto()
 
@@ -96,6 +98,8 @@ _WORDS = {
     Kind.DRAFT: "the LMS has it only as a draft, which was not submitted",
     Kind.NEWER_ATTEMPT: "the LMS has a newer attempt, of {0}, which has not been collected",
     Kind.LEFT_OUT: "it came only in a download that was then replaced",
+    Kind.WITHDRAWN: "the LMS no longer has this work",
+    Kind.LATE_BUT_UNTIMED: "the worksheet has it as late, but it was collected with no time: collect with --sheet",
     Kind.EARLIER: "{0}",
 }
 _NAMES_NO_CELL = {Kind.NO_ID, Kind.MODELS_ID, Kind.SAME_ID, Kind.REDEFINED_BELOW, Kind.HOLDS_HIDDEN_TESTS}

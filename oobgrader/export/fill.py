@@ -17,6 +17,7 @@ from oobgrader.lms.system import Work
 from oobgrader.lms.table import Table
 
 NOTHING_IN = "Left alone: in the sheet, but nothing was handed in"
+UNCOLLECTED = "Left alone: the sheet shows work that was not collected"
 IN_DOUBT = "Left alone: not sure whose work it is"
 NO_MARK = "Left alone: the work has no mark"
 CLOSED = "Left alone: excused, not assigned or locked in the sheet"
@@ -27,6 +28,7 @@ HELD = {Hold.NO_MARK: NO_MARK, Hold.STALE: STALE, Hold.DUE: DUE, Hold.REVIEW: IN
 TOO_HIGH = "Held back: above the maximum, which {} would ignore. Lower the mark, or type the maximum in the sheet"
 ABOVE_MAXIMUM = "Filled in, but above the maximum"
 PENALISED = "Filled in, less a late penalty"
+SHARED = "Filled in for a teammate's work, which doesn't bear the group's name"
 UNSETTLED = "Filled in, but worth a look"
 LATE_THERE = "Filled in, and late in {}, which takes off its own penalty if the course has one"
 REPLACED = "Replaced an earlier mark"
@@ -71,7 +73,8 @@ def fill(
     comments_sent: Mapping[str, list[str]] | None = None,
 ) -> Filled:
     """Fill in the sheet, in memory. `groups` are the assignment's, by id, and count in place of the sheet's."""
-    matching = match(_people(sheet, groups or {}), works)
+    people = {person.id: person for person in _people(sheet, groups or {})}
+    matching = match(list(people.values()), works)
     in_sheet = {line.person.id for line in sheet.lines}
     if in_sheet.isdisjoint({*matching.works, *matching.doubts}):
         raise UsageError(f"Nobody who handed in {name} is in {sheet.table.path}. {sheet.advice_if_nobody_matches}")
@@ -87,8 +90,13 @@ def fill(
                 filled.remarks[held].append(f"{person}: {result.note}" if held in (NO_MARK, IN_REVIEW) else str(person))
             else:
                 _enter(filled, line, result, work, decimal)
+                is_named_so = work.system.names_groups or work.bears_the_group_of(people[person.id])
+                if person.id in matching.through_group and not is_named_so:
+                    filled.remarks[SHARED].append(f"{person}: that of {work.id}")
         elif person.id in matching.doubts:
             filled.remarks[IN_DOUBT].append(f"{person}: {matching.doubts[person.id]}")
+        elif sheet.is_for_one_assignment and sheet.state(line).time:
+            filled.remarks[UNCOLLECTED].append(str(person))
         elif not is_test_student(person):
             filled.remarks[NOTHING_IN].append(str(person))
     placed = {work.id for student, work in matching.works.items() if student in in_sheet}
@@ -139,7 +147,7 @@ def _enter(filled: Filled, line: Line, result: StudentResult, work: Work, decima
     if result.hold:
         remarks[UNSETTLED].append(f"{person}: {result.note}")
     if result.late_penalty:
-        remarks[PENALISED].append(f"{person}: {result.late_penalty:g} of the assignment's {result.max_score:g} points")
+        remarks[PENALISED].append(f"{person}: lost {result.late_penalty:g} of {result.max_score:g} points")
     if work.late and sheet.has_its_own_late_penalty:
         remarks[LATE_THERE.format(sheet.system)].append(str(person))
     if sheet.takes_comments:

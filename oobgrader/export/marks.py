@@ -1,6 +1,6 @@
 """A class's results: one for each submission, and from those, one for each student."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from oobgrader.course import Course
@@ -38,10 +38,13 @@ class Mark:
 
 def read(course: Course, name: str) -> list[StudentResult]:
     """A result for each submission, and for each student on the roster who has no part in one."""
-    results = totals.read(course, name)
-    missing = [mark.result for mark in by_student(course, name, results) if mark.work is None]
-    handed_in = [result for result in results if result.status != "missing"]
-    return sorted(handed_in + missing, key=lambda result: result.student_id)
+    return results_of(by_student(course, name, totals.read(course, name)))
+
+
+def results_of(marks: Iterable[Mark]) -> list[StudentResult]:
+    """Each once, though a group shares it. A group's number in Moodle may also be a missing student's."""
+    distinct = {(mark.result.student_id, mark.work is None): mark.result for mark in marks}
+    return [distinct[key] for key in sorted(distinct)]
 
 
 def to_return(course: Course, name: str) -> list[StudentResult]:
@@ -69,6 +72,11 @@ def has_been_graded(course: Course, name: str) -> bool:
 def by_student(course: Course, name: str, results: Sequence[StudentResult]) -> list[Mark]:
     """A mark for everyone on the roster, and for any work that is not known to be theirs."""
     handed_in = {result.student_id: result for result in results if result.status != "missing"}
+    present = handed_in.keys() & course.students(name)
+    if len(present) < len(handed_in):  # work that was removed gives way to a teammate's
+        for owner in owners.of(course, name, sorted(present)):
+            if owner.through_group and not owner.person.one_off and owner.id not in present:
+                handed_in.pop(owner.id, None)
 
     def result(owner: Owner) -> StudentResult:
         if owner.work:

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from oobgrader.course import Course
 from oobgrader.export import marks
 from oobgrader.export.marks import Mark
+from oobgrader.gradebook import totals
 
 
 def marks_now(course: Course, name: str) -> dict[str, Mark]:
     """Empty until the assignment has been graded."""
-    results = marks.read(course, name) if marks.has_been_graded(course, name) else []
-    return {mark.id: mark for mark in marks.by_student(course, name, results)} if results else {}
+    results = totals.read(course, name) if marks.has_been_graded(course, name) else []
+    return {mark.id: mark for mark in marks.by_student(course, name, results)}
 
 
 def between(before: Mapping[str, Mark], after: Mapping[str, Mark]) -> dict[str, str]:
@@ -25,6 +26,6 @@ def between(before: Mapping[str, Mark], after: Mapping[str, Mark]) -> dict[str, 
 
 def _in_words(mark: Mark | None) -> str:
     if mark is None or mark.result.score is None:
-        return "no mark"
+        return "ungraded work" if mark and mark.result.needs_grading else "no mark"
     shared = f" for the work of {mark.result.student_id}" if mark.through_group else ""
     return f"{mark.result.score:g}{shared}{' (not final)' if mark.result.hold else ''}"

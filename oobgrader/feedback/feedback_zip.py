@@ -7,7 +7,7 @@ from pathlib import Path
 
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
-from oobgrader.export.marks import Mark
+from oobgrader.export.marks import Mark, results_of
 from oobgrader.feedback import pages
 from oobgrader.files import save, zipped
 from oobgrader.lms.facts import Facts
@@ -24,7 +24,7 @@ class Packed:
 def pack(course: Course, name: str, marks: Sequence[Mark], target: Path) -> Packed:
     """Write the pages afresh. One that the LMS can't place goes in a folder named after its student."""
     _refuse_to_overwrite_work(target)
-    results = list({mark.result.student_id: mark.result for mark in marks if mark.work}.values())
+    results = results_of(mark for mark in marks if mark.work)
     written = {page.parent: page for page in pages.rewrite(course, name, results)}
     addresses = _addresses([mark.owner for mark in marks], Facts.load(course, name).is_regrouped)
     needs_notebooks = any(address.kind == ".ipynb" for address in addresses.values())

@@ -276,6 +276,10 @@ def _from_the_lms(standing: Standing) -> Iterator[Concern]:
         yield Concern(Kind.NEWER_ATTEMPT, facts=(in_words(standing.newer_attempt),))
     if standing.is_left_out:
         yield Concern(Kind.LEFT_OUT)
+    if standing.is_withdrawn:
+        yield Concern(Kind.WITHDRAWN)
+    if standing.is_late_but_untimed:
+        yield Concern(Kind.LATE_BUT_UNTIMED)
 
 
 def _last_change(folder: Path) -> float:

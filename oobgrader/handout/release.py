@@ -30,6 +30,7 @@ class Released:
     changed: bool
     marks: float
     is_proved: bool  # the model answers pass every test
+    handed_out: list[str]  # beside the notebooks
     kept_back: list[str]  # each file, with the reason
     notices: list[str]
 
@@ -65,7 +66,8 @@ def release(course: Course, name: str) -> Released:
     marks = sum(cell.points or 0 for master in assignment.masters for cell in master.cells)
     is_proved = not any(cell.is_unproved or cell.models_failure for cell in plan.cells.values())
     kept_back = [f"{file} ({_why_kept_back(use)})" for file, use in sorted(plan.files.items()) if not use.is_handed_out]
-    return Released(folder, zip_path, bool(stale) or any(written), marks, is_proved, kept_back, notices)
+    handed_out = sorted(file for file, use in plan.files.items() if use.is_handed_out)
+    return Released(folder, zip_path, bool(stale) or any(written), marks, is_proved, handed_out, kept_back, notices)
 
 
 def _why_kept_back(use: FileUse) -> str:

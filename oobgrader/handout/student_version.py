@@ -18,7 +18,13 @@ from oobgrader.proof.naming import names_path
 import nbformat
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
 
-_TO_ASK_ABOUT = (FileUse.MAYBE_A_KEY, FileUse.RELEASED_MAYBE_A_KEY, FileUse.UNCLEAR, FileUse.REBUILT)
+_TO_ASK_ABOUT = (
+    FileUse.NAMED_ANSWER,
+    FileUse.MAYBE_A_KEY,
+    FileUse.RELEASED_MAYBE_A_KEY,
+    FileUse.UNCLEAR,
+    FileUse.REBUILT,
+)
 # For each of the course's markers: the step that removes its regions, and the kind of cell that may hold one.
 _REGIONS = [
     (ClearSolutions, "solution", "an answer cell"),

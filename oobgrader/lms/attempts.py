@@ -87,6 +87,11 @@ class History:
         file = files[0].name if len({path.suffix for path in files}) == 1 else ""
         self.attempts[-1] = replace(last, file=file, name=self.system.name_in_label(last.label))
 
+    def has_had(self, attempt: Attempt) -> bool:
+        """Whether the files that count came in this very download, or in a later one. It can't hold newer work."""
+        last = self.attempts[-1] if self.attempts else None
+        return bool(last and last.digest == attempt.digest and attempt.order <= last.order and not attempt.is_dated)
+
     def add(self, attempt: Attempt, files: dict[str, bytes], submitted: Path) -> bool:
         """Store an attempt unless it is known. Returns whether the work that counts has changed."""
         last = self.attempts[-1] if self.attempts else None
@@ -115,7 +120,7 @@ class History:
     def _renew(self, attempt: Attempt, files: dict[str, bytes], submitted: Path) -> bool:
         """The same files again. An extension may have lifted the late flag, or --timezone moved the time."""
         last = self.attempts[-1]
-        attempt = replace(attempt, order=last.order)
+        attempt = replace(attempt, order=max(attempt.order, last.order))
         if last.time and not attempt.time:  # Moodle's worksheet was given last time, and is not now
             attempt = replace(attempt, time=last.time, late=last.late)
         self.attempts[-1] = attempt

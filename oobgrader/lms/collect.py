@@ -14,6 +14,7 @@ from oobgrader.errors import UsageError
 from oobgrader.lms import download, records, roster, systems, table
 from oobgrader.lms.attempts import LATE_FILE, TIME_FILE, TIME_FORMAT, Attempt, History, digest
 from oobgrader.lms.facts import Facts, in_utc, is_another_zone, local_zone, zone_named
+from oobgrader.lms.matching import group_key, name_agrees
 from oobgrader.lms.people import Person, as_typed, grouped, is_id, split_name, squashed
 from oobgrader.lms.records import DamagedRecord
 from oobgrader.lms.sheet import State
@@ -72,12 +73,14 @@ def collect(
         report.unplaced = [entry.name for entry in safe if entry.name not in placed]
         report.refused |= {upload.entry.name: upload.doubt for upload in uploads if upload.doubt}
         uploads, timetable = [upload for upload in uploads if not upload.doubt], None
+        uploads = _under_their_groups_ids(course, name, uploads, system, enrolled, report)
         if worksheet:
             uploads, timetable = _with_times(course, name, uploads, worksheet, replace, report)
         report.timed = any(upload.time for upload in uploads)
         by_student = grouped(uploads, lambda upload: upload.student)
-        if report.timed and not (zone or facts.time_zone or replace):
-            _refuse_another_zone(course, name, by_student)
+        if report.timed and not (zone or replace):
+            _refuse_another_zone(course, name, by_student, facts.time_zone)
+        takes_any_time = replace or bool(zone and zone != facts.time_zone)
         report.zone = facts.time_zone = zone or facts.time_zone or (local_zone() if report.timed else "")
         clock = zone_named(facts.time_zone)
         facts.save(course, name)
@@ -88,27 +91,58 @@ def collect(
                 report.refused |= {upload.entry.name: why for upload in own}
                 continue
             try:
-                _place(course, name, student, own, clock, replace, report)
+                _place(course, name, student, own, clock, replace, takes_any_time, report)
             except OSError as error:
                 raise UsageError(
                     f"Can't store the work of {student} in {course.submitted(student, name)}: {error.strerror}. "
                     "Nothing was lost. Put that right, and collect again."
                 ) from error
             stored.add(student)
-            facts.standing(student).is_left_out = False
+            standing = facts.standing(student)
+            standing.is_left_out = standing.is_withdrawn = False
             if student in report.changed:
-                facts.standing(student).newer_attempt = None
+                standing.newer_attempt = None
         if replace:
             _leave_out(course, name, set(course.students(name)) - by_student.keys(), facts, report)
         if timetable:
-            timetable.states = {work: state for work, state in timetable.states.items() if work in report.students}
-            report.notes += timetable.take_in(facts, collected=True)
+            refused = by_student.keys() - report.students.keys()
+            timetable.states = {work: state for work, state in timetable.states.items() if work not in refused}
+            report.notes += timetable.take_in(facts, downloaded=report.students)
         facts.save(course, name)
         works = [Work(student, called, system) for student, called in report.students.items()]
         if works and not timetable and not roster.has_any_of(list(enrolled.values()), works):
             report.unmatched = min(enrolled.keys() - set(course.students(name)), default="")
         _enrol(course, name, works, timetable.people if timetable else [])
     return report
+
+
+def _under_their_groups_ids(
+    course: Course, name: str, uploads: list[Upload], system: System, enrolled: dict[str, Person], report: Collected
+) -> list[Upload]:
+    """A group's next attempt may bear another member's id. It is still an attempt at the same work."""
+    if not system.may_name_a_group:
+        return uploads
+    works, collected = {it.student: Work(it.student, it.name, system) for it in uploads}, set(course.students(name))
+    absent = {squashed(it.name): it for it in roster.works(course, name, collected - works.keys()) if it.name}
+    moved = {}
+    for work in works.values():
+        person = enrolled.get(work.id, Person(work.id))
+        if (
+            (earlier := absent.get(squashed(work.name)))
+            and work.id not in collected
+            and work.bears_the_group_of(person)
+        ):
+            moved[work.id] = earlier.id
+        elif earlier:
+            report.notes.append(
+                f"{work}: {earlier.id}'s work bears the same name. If it is one group's, remove the older"
+            )
+        elif not name_agrees(person, work):
+            report.notes.append(
+                f"{work.id}: the work bears the name {work.name}, which is not the student's or their group's. "
+                f"If it is a group's, give the groups to `oobtools roster`, with --assignment {name}"
+            )
+    return [changed(it, student=moved.get(it.student, it.student)) for it in uploads]
 
 
 def _leave_out(course: Course, name: str, students: set[str], facts: Facts, report: Collected) -> None:
@@ -136,8 +170,12 @@ def _with_times(
     works = list({upload.student: Work(upload.student, upload.name, system) for upload in uploads}.values())
     if (sheet := system.sheet(table.read(path), works, ())) is None:
         raise UsageError(f"{path} is not {system.name}'s grading worksheet. Nothing was collected.")
-    timetable = Timetable(course, name, sheet, works, regroups)
-    if not timetable.states:
+    earlier = roster.works(course, name, set(course.students(name)) - {work.id for work in works})
+    names = {group_key(work.name) for work in works}  # a group that was made anew has another number
+    timetable = Timetable(
+        course, name, sheet, works + [it for it in earlier if group_key(it.name) not in names], regroups
+    )
+    if timetable.works.keys().isdisjoint(work.id for work in works):
         raise UsageError(f"Nobody in the download is in {path}. Is it another assignment's? Nothing was collected.")
     states = {work.id: timetable.states.get(work.id, State()) for work in works}
     report.notes += [f"{work}: the worksheet gives no time for this work" for work in works if not states[work.id].time]
@@ -147,19 +185,19 @@ def _with_times(
     return [changed(it, time=states[it.student].time, late=states[it.student].is_late) for it in uploads], timetable
 
 
-def _refuse_another_zone(course: Course, name: str, by_student: dict[str, list[Upload]]) -> None:
-    """Earlier versions kept no time zone. If this computer's would shift every time alike, they were given another."""
-    shifts = set()
+def _refuse_another_zone(course: Course, name: str, by_student: dict[str, list[Upload]], zone: str) -> None:
+    """One that would shift every time alike. Earlier versions kept no zone, and then even one shift is suspect."""
+    shifts = []
     for student, uploads in by_student.items():
         with suppress(DamagedRecord):
             if (earlier := History.load(course, name, student).time) and (
                 time := max(it.time or earlier for it in uploads)
             ):
-                shifts.add(in_utc(time, None) - earlier)
-    if is_another_zone(shifts):
+                shifts.append(in_utc(time, zone_named(zone)) - earlier)
+    if is_another_zone(shifts) and (len(shifts) > 1 or not zone):
         raise UsageError(
-            f"{name} seems to have been collected in another time zone than this computer's. "
-            "Give it once more, with --timezone. Nothing was collected."
+            f"The times of work that {name} already has would all move if read in {zone or 'the local time zone'}. "
+            "Give the zone that these are in, with --timezone. Nothing was collected."
         )
 
 
@@ -207,6 +245,7 @@ def _place(
     uploads: list[Upload],
     zone: tzinfo | None,
     replace: bool,
+    takes_any_time: bool,
     report: Collected,
 ) -> None:
     history = History.load(course, name, student)
@@ -227,6 +266,12 @@ def _place(
         files = _files(by_time[time], report)
         attempt = _attempt(by_time[time], files, zone, report.system)
         is_damaged = any(upload.entry.name in report.refused for upload in by_time[time])
+        if earlier and earlier.time and attempt.time > earlier.time and history.has_had(attempt) and not takes_any_time:
+            attempt = changed(attempt, time=earlier.time, late=earlier.late)
+            report.notes.append(
+                f"{student}: the time is new, but the download is not. Download the work again. "
+                "If it was the last worksheet that was out of date, repeat this with --replace"
+            )
         if replace and time == times[-1] and not is_damaged:
             history.forget_from(attempt)
         if not (is_damaged and any(known.order >= attempt.order for known in history.attempts)):

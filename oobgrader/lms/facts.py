@@ -1,7 +1,6 @@
 """What is true of one assignment, and no other: its time zone, and each work's due date and standing."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -17,14 +16,25 @@ from oobgrader.lms import records
 FORMAT = 1
 
 
-class Standing(Struct, omit_defaults=True):
-    """What the LMS said of one work. Times are in UTC, as in the gradebook."""
+class Deadline(Struct, omit_defaults=True):
+    """Times are in UTC, as in the gradebook."""
 
     due: datetime | None = None  # in place of the class's
     extension: datetime | None = None
+
+    def given(self, class_due: datetime) -> datetime:
+        due = self.due or class_due
+        return max(due, self.extension or due)
+
+
+class Standing(Deadline):
+    """What the LMS said of one work."""
+
     is_draft: bool = False
     newer_attempt: datetime | None = None  # that has not been collected
     is_left_out: bool = False  # of a download that replaced the one that it came in
+    is_withdrawn: bool = False  # a later download lacked it, and its sheet showed no work
+    is_late_but_untimed: bool = False  # it was collected with no time, so it has no penalty
 
 
 class Facts(Struct):
@@ -32,6 +42,7 @@ class Facts(Struct):
     standings: dict[str, Standing] = {}  # by the work's id
     extensions: dict[str, datetime] = {}  # from `oobtools extend`, by the student's id
     comments_sent: dict[str, list[str]] = {}  # in a sheet, by the student's id there
+    uncollected: list[str] = []  # the students who have work by a sheet, and none in any download
     is_regrouped: bool = False  # the LMS now has other groups than did the work
 
     @classmethod
@@ -52,16 +63,6 @@ def _file(course: Course, name: str) -> Path:
     return records.folder(course) / name / ".facts.json"  # no student's id opens with a dot
 
 
-@dataclass(frozen=True)
-class Deadline:
-    due: datetime | None = None
-    extension: datetime | None = None
-
-    def given(self, class_due: datetime) -> datetime:
-        due = self.due or class_due
-        return max(due, self.extension or due)
-
-
 def zone_named(name: str) -> tzinfo | None:
     """None, which stands for this computer's, if there is no name."""
     try:
@@ -80,10 +81,10 @@ def local_zone() -> str:
         return ""
 
 
-def is_another_zone(shifts: Collection[timedelta]) -> bool:
+def is_another_zone(shifts: Sequence[timedelta]) -> bool:
     """Whether the times of the same work, read twice, differ as they do between two time zones."""
-    whole = (it for it in shifts if abs(it) <= timedelta(hours=26) and not it % timedelta(minutes=15))
-    return timedelta() not in shifts and any(whole)
+    whole = [it for it in shifts if abs(it) <= timedelta(hours=26) and not it % timedelta(minutes=15)]
+    return timedelta() not in shifts and len(whole) > len(shifts) / 2
 
 
 def in_utc(time: datetime, zone: tzinfo | None) -> datetime:

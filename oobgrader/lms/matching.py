@@ -21,8 +21,11 @@ class Matching:
         return [work for work in works if work.id not in claimed]
 
 
-def match(people: Sequence[Person], works: Sequence[Work]) -> Matching:
-    """A student's own work comes first, and then their group's."""
+def match(people: Sequence[Person], works: Sequence[Work], trusts_ids: bool = False) -> Matching:
+    """A student's own work comes first, and then their group's.
+
+    With `trusts_ids`, work may bear another name than its student's, wherever an id can be nobody else's.
+    """
     groups = {group_key(person.group) for person in people if person.group}
     ids = {person.id for person in people}
 
@@ -33,7 +36,7 @@ def match(people: Sequence[Person], works: Sequence[Work]) -> Matching:
     by_group = grouped(works, group_of)
     own = by_group.pop("", [])
     matching = Matching()
-    _by_id(matching, people, own)
+    _by_id(matching, people, own, trusts_ids)
     _by_name(matching, people, [work for work in matching.unclaimed(own) if work.system.matches_by_name])
     _by_group(matching, people, by_group)
     return matching
@@ -45,7 +48,7 @@ def group_key(name: str) -> str:
     return " ".join(kept.replace("_", " ").split())
 
 
-def _by_id(matching: Matching, people: Sequence[Person], works: Sequence[Work]) -> None:
+def _by_id(matching: Matching, people: Sequence[Person], works: Sequence[Work], trusts_ids: bool) -> None:
     exactly = {person.id: person for person in people}
     loosely = grouped(people, lambda person: as_typed(person.id))
     pairs = []
@@ -57,21 +60,20 @@ def _by_id(matching: Matching, people: Sequence[Person], works: Sequence[Work]) 
     for person, work in pairs:
         # Brightspace's numbers are seldom those of its sheet, so a few that are may be so by chance.
         is_chance = work.system.matches_by_name and not person.name and len(pairs) < len(works)
-        if _name_agrees(person, work) and not is_chance:
+        id_suffices = trusts_ids and not (work.system.names_groups or work.system.matches_by_name)
+        if id_suffices or (name_agrees(person, work) and not is_chance):
             matching.works[person.id] = work
         elif not work.system.matches_by_name:
             hint = ". If that is a group, give the groups to `oobtools roster`" if work.system.may_name_a_group else ""
             matching.doubts[person.id] = f"the work under this id bears the name {work.name}{hint}"
 
 
-def _name_agrees(person: Person, work: Work) -> bool:
+def name_agrees(person: Person, work: Work) -> bool:
     if not work.name or (person.alias and squashed(work.name) == squashed(person.alias)):
         return True
     if not person.name:
         return not (work.system.names_groups and person.group)
-    if work.system.may_name_a_group and person.group and squashed(work.name) == squashed(person.group):
-        return True
-    return could_be(work.name, person)
+    return work.bears_the_group_of(person) or could_be(work.name, person)
 
 
 def _by_name(matching: Matching, people: Sequence[Person], works: Sequence[Work]) -> None:
@@ -94,24 +96,35 @@ def _by_name(matching: Matching, people: Sequence[Person], works: Sequence[Work]
 def _by_group(matching: Matching, people: Sequence[Person], named: dict[str, list[Work]]) -> None:
     groups = grouped((person for person in people if person.group), lambda person: person.group)
     alike = grouped(groups, group_key)
+    authors = {group: [it for it in members if it.id in matching.works] for group, members in groups.items()}
+    seems_individual = sum(len(it) > 1 for it in authors.values()) > sum(len(it) == 1 for it in authors.values())
     for group, members in groups.items():
-        own = [matching.works[member.id] for member in members if member.id in matching.works]
+        own = [matching.works[author.id] for author in authors[group]]
         # In Moodle a group's work is always under the group's name. Elsewhere one member hands it in.
         works = named.get(group_key(group), [] if members[0].one_off else own)
-        is_unclear = group_key(group) in named and len(alike[group_key(group)]) > 1
-        for member in members:
-            if member.id in matching.works or not (works or own):
-                continue
-            if not works:
-                matching.doubts[member.id] = f"the work under {_either(own)} may be that of their group, {group}"
-            elif is_unclear:
-                matching.doubts[member.id] = f"another group's name looks like {group} in the download"
-            elif len(works) > 1:
-                matching.doubts[member.id] = f"the work of group {group} could be that of {_either(works)}"
+        if not works:
+            doubt = f"the work under {_either(own)} may be that of their group, {group}"
+        elif group_key(group) in named and len(alike[group_key(group)]) > 1:
+            doubt = f"another group's name looks like {group} in the download"
+        elif len(works) > 1:
+            doubt = f"the work of group {group} could be that of {_either(works)}"
+        else:
+            doubt = _why_not_shared(authors[group][0], own[0], seems_individual) if works is own else ""
+        for member in (member for member in members if member.id not in matching.works and (works or own)):
+            if doubt:
+                matching.doubts[member.id] = doubt
             else:
                 matching.works[member.id] = works[0]
                 matching.through_group.add(member.id)
                 matching.doubts.pop(member.id, None)
+
+
+def _why_not_shared(author: Person, work: Work, seems_individual: bool) -> str:
+    if work.system.may_name_a_group and not name_agrees(author, work):
+        return f"the work of their teammate {work.id} bears the name {work.name}, so the groups may have changed"
+    if seems_individual and not work.bears_the_group_of(author):
+        return f"their teammate {work.id} handed in, but most groups' members did so separately, as for individual work"
+    return ""
 
 
 def _either(works: Sequence[Work]) -> str:

@@ -7,7 +7,7 @@ from datetime import datetime
 from oobgrader.course import Course
 from oobgrader.lms import attempts, roster
 from oobgrader.lms.facts import Deadline, Facts
-from oobgrader.lms.matching import Matching, match
+from oobgrader.lms.matching import match
 from oobgrader.lms.people import Person, as_typed, split_name, words
 from oobgrader.lms.system import BY_HAND, Owner, Work
 
@@ -15,8 +15,14 @@ from oobgrader.lms.system import BY_HAND, Owner, Work
 def of(course: Course, name: str, handed_in: Iterable[str]) -> list[Owner]:
     """Everyone on the roster, and an owner for any work that is not known to be theirs."""
     works, enrolled = roster.works(course, name, handed_in), roster.enrolled(course, name)
-    people = _candidates(enrolled, roster.remembered(course, name), works)
-    matching = _by_ids_where_they_suffice(people, works)
+    listed = roster.remembered(course, name)
+    # A group's number stays in the gradebook after its work is removed.
+    unlisted = [it.id for it in enrolled.values() if it.one_off and it.id not in listed]
+    removed = attempts.works(course, name, set(unlisted) - {work.id for work in works})
+    people = _candidates(enrolled, listed, [*works, *removed])
+    matching = match(people, works, trusts_ids=True)  # a roster may call a student by another name than the download
+    uncollected = dict.fromkeys(Facts.load(course, name).uncollected, "the worksheet shows work that was not collected")
+    doubts = uncollected | matching.doubts
 
     owners = []
     for work in matching.unclaimed(works):
@@ -34,7 +40,7 @@ def of(course: Course, name: str, handed_in: Iterable[str]) -> list[Owner]:
                 person = replace(person, first=first, last=last, one_off=one_off)
             owners.append(Owner(person, work, through_group))
         elif as_typed(person.id) not in taken and not roster.is_test_student(person):
-            owners.append(Owner(person, doubt=matching.doubts.get(person.id, "")))
+            owners.append(Owner(person, doubt=doubts.get(person.id, "")))
     return sorted(owners, key=lambda owner: owner.id)
 
 
@@ -45,20 +51,14 @@ def deadlines(course: Course, name: str, facts: Facts, handed_in: Iterable[str])
         return found
     works = attempts.works(course, name, handed_in)
     people = roster.remembered(course, name)
-    matching = _by_ids_where_they_suffice(list(people.values()), works)
+    matching = match(list(people.values()), works, trusts_ids=True)
     own_ids = [(work.id, work) for work in works if not (work.system.names_groups and work.id in people)]
     given = {as_typed(student): until for student, until in facts.extensions.items()}
     for student, work in [*matching.works.items(), *own_ids]:
         if until := given.get(as_typed(student)):
             own = found.get(work.id, Deadline())
-            found[work.id] = replace(own, extension=max(until, own.extension or datetime.min))
+            found[work.id] = Deadline(own.due, max(until, own.extension or datetime.min))
     return found
-
-
-def _by_ids_where_they_suffice(people: Sequence[Person], works: Sequence[Work]) -> Matching:
-    """A roster may call a student by another name than the download does."""
-    needs_a_name = [work.system.names_groups or work.system.matches_by_name for work in works]
-    return match(people, [it if needs else replace(it, name="") for it, needs in zip(works, needs_a_name, strict=True)])
 
 
 def _candidates(enrolled: dict[str, Person], listed: dict[str, Person], works: Sequence[Work]) -> list[Person]:

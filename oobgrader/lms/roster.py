@@ -67,13 +67,19 @@ class Loaded:
     begun: list[str]  # the assignments that have work, and so keep their groups
 
 
-def load(course: Course, people: Sequence[Person], only_for: str | None = None, replaces: bool = False) -> Loaded:
+def load(
+    course: Course,
+    people: Sequence[Person],
+    only_for: str | None = None,
+    replaces: bool = False,
+    has_groups: bool = False,
+) -> Loaded:
     """Take in a roster, for one assignment or for those to come. Work keeps its name, since it may be a group's."""
     with course.lock():
         if not replaces:
             _refuse_half_a_regrouping(course, people, only_for)
         begun = [] if only_for else _settle_groups(course)
-        remember(course, people, only_for)
+        remember(course, people, only_for, has_groups)
         with_work = set(course.students(only_for)) if only_for else set()
         named = [replace(one, first="", last="") if one.one_off and one.id in with_work else one for one in people]
         new = enrol(course, named, only_for, rename=True)
@@ -84,10 +90,13 @@ def load(course: Course, people: Sequence[Person], only_for: str | None = None, 
         return Loaded(new, _keep_only(course, people, only_for) if replaces else [], begun)
 
 
-def remember(course: Course, people: Sequence[Person], only_for: str | None = None) -> None:
-    """Keep a sheet's names, addresses and groups, for one assignment or for all. What it lacks stays as it was."""
+def remember(course: Course, people: Sequence[Person], only_for: str | None = None, has_groups: bool = False) -> None:
+    """Keep a sheet's names, addresses and groups, for one assignment or for all. What it lacks stays as it was.
+
+    It `has_groups` if it has a column of them, even an empty one.
+    """
     details = _details(course, only_for)
-    has_groups = any(person.group for person in people)
+    has_groups |= any(person.group for person in people)
     for person in people:
         if (earlier := details.people.get(person.id)) and not person.one_off:
             named = person if person.name else earlier
@@ -162,7 +171,7 @@ def _keep_only(course: Course, people: Sequence[Person], only_for: str | None = 
                 gradebook.db.delete(student)
         gradebook.db.commit()
         _save_one_off(course, one_off)
-        _save_details(course, only_for, replace(details, people=kept | students))
+        _save_details(course, only_for, _Details(kept | students, has_own_groups=bool(only_for)))
     return sorted(dropped)
 
 

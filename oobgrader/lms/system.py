@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from oobgrader.lms.download import Entry
-from oobgrader.lms.people import Person
+from oobgrader.lms.people import Person, squashed
 from oobgrader.lms.sheet import Sheet
 from oobgrader.lms.table import Table
 
@@ -91,6 +91,10 @@ class Work:
     label: str = ""  # the system knows a file for this work by this start to its name
     file: str = ""  # the student's file that bore the label, if that is known
     late: bool = False
+
+    def bears_the_group_of(self, person: Person) -> bool:
+        """Beside one member's id. Then the LMS itself has it as the group's."""
+        return self.system.may_name_a_group and bool(person.group) and squashed(self.name) == squashed(person.group)
 
     @property
     def one_off(self) -> bool:

@@ -1,18 +1,18 @@
 """Take from a grade sheet what a download doesn't say: times, drafts, due dates, extensions and groups."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.lms import roster
 from oobgrader.lms.attempts import History
 from oobgrader.lms.facts import Deadline, Facts, Standing, in_utc, in_words, is_another_zone, zone_named
-from oobgrader.lms.matching import match
+from oobgrader.lms.matching import group_key, match
 from oobgrader.lms.people import Person, grouped, words
 from oobgrader.lms.sheet import Sheet, State
-from oobgrader.lms.system import Work
+from oobgrader.lms.system import BY_HAND, Work
 
 
 class Timetable:
@@ -33,48 +33,58 @@ class Timetable:
             raise UsageError(
                 f"Nobody in {sheet.table.path} was in {name}'s last worksheet. Is it another assignment's?"
             )
-        matched = [line for line in sheet.lines if line.person.id in matching.works]
-        by_work = grouped(matched, lambda line: matching.works[line.person.id].id)
-        self.states = {work: _of_a_group([sheet.state(line) for line in lines]) for work, lines in by_work.items()}
+        self.works = {work.id: work for work in matching.works.values()}
+        # The row of a student who has moved shows the work of their new group.
+        moved = {person.id for person in self.regrouped}
+        rows = {line.person.id: sheet.state(line) for line in sheet.lines if line.person.id not in moved}
+        by_work = grouped((it for it in rows if it in matching.works), lambda student: matching.works[student].id)
+        self.states = {work: _of_a_group([rows[it] for it in members]) for work, members in by_work.items()}
+        self.uncollected = [student for student in rows if rows[student].time and student not in matching.works]
+        self.short_groups = {group_key(it.group) for it in known.values() if it.group and it.id not in rows}
 
     def _in_their_group(self, person: Person, known: dict[str, Person]) -> Person:
         if person.id in known:
             return replace(person, group=known[person.id].group)
         return replace(person, group="") if self.regrouped else person
 
-    def take_in(self, facts: Facts, collected: bool) -> list[str]:
+    def take_in(self, facts: Facts, downloaded: Collection[str] | None = None) -> list[str]:
         """Returns what is worth a look.
 
-        A sheet that came with a download has the last word. Any other may be old, so it takes no time away.
+        A sheet that came with the `downloaded` work has the last word. Any other may be old, so it takes no time away.
         """
         class_due, zone, notes = self.course.due(self.name), zone_named(facts.time_zone), []
-        stored = {work: History.load(self.course, self.name, work).time for work in self.states}
-        shifts = {
-            in_utc(it.time, zone) - ours for work, it in self.states.items() if it.time and (ours := stored[work])
-        }
+        collected = downloaded is not None
+        states = {work: _in_utc(state, zone) for work, state in self.states.items()}
+        stored = {work: History.load(self.course, self.name, work).time for work in states}
+        shifts = [it.time - ours for work, it in states.items() if it.time and (ours := stored[work])]
         if not collected and is_another_zone(shifts):
             raise UsageError(
                 f"The worksheet's times seem to be in another time zone than the one that {self.name} has. Give it to "
                 "`oobtools collect`, with --sheet and --timezone, and then export again. Nothing was written."
             )
-        for work, state in self.states.items():
-            time, due, extension = (it and in_utc(it, zone) for it in (state.time, state.due, state.extension))
-            ours, earlier = stored[work], facts.standing(work)
-            if time and ours and time < ours:
+        for work, state in states.items():
+            ours, standing = stored[work], facts.standing(work)
+            if state.time and ours and state.time < ours:
                 notes.append(f"{work}: the worksheet is older than the work, so it was not heeded")
                 continue
-            due = None if due == class_due else due
-            if not collected:
-                extension = max(filter(None, [extension, earlier.extension]), default=None)
-                usual = earlier.due or class_due
-                due = due if due and usual and due > usual else earlier.due
-            newer = time if time and ours and time > ours else None if collected else earlier.newer_attempt
-            is_draft = state.is_draft or (earlier.is_draft and not collected and not ours)
-            facts.standings[work] = Standing(due, extension, is_draft, newer, earlier.is_left_out)
-            if class_due and (due, extension) != (earlier.due, earlier.extension):
-                notes.append(
-                    f"{work}: by the worksheet, it is due {in_words(Deadline(due, extension).given(class_due))}"
-                )
+            # A member who has left may be the one who had the extension.
+            has_last_word = collected and group_key(self.works[work].name) not in self.short_groups
+            notes += [f"{work}: {note}" for note in _take_deadline(standing, state, class_due, has_last_word)]
+            if self.works[work].system is not BY_HAND:
+                is_late = state.is_late or bool(state.time and class_due and state.time > standing.given(class_due))
+                standing.is_late_but_untimed = bool(class_due) and is_late and not ours
+                if collected:
+                    standing.is_withdrawn = not state.time and work not in (downloaded or ())
+                elif ours and not state.time:
+                    notes.append(f"{work}: the worksheet shows no work. If it was withdrawn, collect again")
+            if state.time and ours and state.time > ours:
+                standing.newer_attempt = state.time
+            elif collected:
+                standing.newer_attempt = None
+            standing.is_draft = state.is_draft or (standing.is_draft and not collected and not ours)
+        facts.uncollected = sorted({*self.uncollected, *([] if collected else facts.uncollected)})
+        if collected:
+            notes += [f"{student}: the worksheet shows work that the download lacks" for student in self.uncollected]
         roster.remember(self.course, self.people, self.name)
         facts.is_regrouped = bool(self.regrouped) or (facts.is_regrouped and not collected)
         if self.regrouped:
@@ -83,6 +93,28 @@ class Timetable:
                 f"that it had. To change them, run `oobtools roster WORKSHEET --assignment {self.name}`"
             )
         return notes
+
+
+def _take_deadline(standing: Standing, state: State, class_due: datetime | None, has_last_word: bool) -> list[str]:
+    by_the_sheet = Deadline(None if state.due == class_due else state.due, state.extension)
+    earlier = Deadline(standing.due, standing.extension)
+    if has_last_word:
+        standing.due, standing.extension = by_the_sheet.due, by_the_sheet.extension
+    else:
+        standing.extension = max(filter(None, [by_the_sheet.extension, earlier.extension]), default=None)
+        if by_the_sheet.due and (usual := earlier.due or class_due) and by_the_sheet.due > usual:
+            standing.due = by_the_sheet.due
+    if class_due is None:
+        return []
+    deadline = standing.given(class_due)
+    if deadline > by_the_sheet.given(class_due):
+        return [f"it is still due {in_words(deadline)}, from an earlier worksheet, though this one gives less time"]
+    return [f"by the worksheet, it is due {in_words(deadline)}"] if deadline != earlier.given(class_due) else []
+
+
+def _in_utc(state: State, zone: tzinfo | None) -> State:
+    time, due, extension = (it and in_utc(it, zone) for it in (state.time, state.due, state.extension))
+    return replace(state, time=time, due=due, extension=extension)
 
 
 def _is_same_person(one: Person, other: Person) -> bool:

@@ -110,6 +110,16 @@ class Assignment:
         """Whether a file beside the masters holds a solution or a hidden test, as an export of a master does."""
         return any(begin.encode() in self.files[file] for begin, _ in self.markers)
 
+    def copies_an_answer(self, file: str) -> bool:
+        """Whether a file has all the lines that some model answer adds, and they are too many for chance."""
+        lines = {b"".join(line.split()) for line in self.files[file].splitlines()} if file.endswith(".py") else set()
+        for cell in (cell for master in self.masters for cell in master.cells if cell.role == "answer"):
+            model, given = ({"".join(it.split()) for it in text.split("\n")} for text in (cell.model, cell.released))
+            added = {line.encode() for line in model - given if not line.startswith(("#", "import", "from"))}
+            if added <= lines and sum(map(len, added)) >= 12:
+                return True
+        return False
+
     def released(self, file: str) -> bytes | None:
         """A file as it is in the release folder, if it is there."""
         path = self.release_folder / file

@@ -19,6 +19,7 @@ class FileUse(Enum):
     HANDED_OUT = "Oobtools.hand_out lists it"
     RELEASED_BEFORE = "it is already in the release folder"
     NAMED_SOLUTION = "the student version names it, but it holds a solution or a hidden test"
+    NAMED_ANSWER = "the student version names it, but it has the lines of a model answer"
     UNUSED = "the student version neither uses nor names it"
     HIDDEN_TESTS = "only hidden tests open it"
     MAYBE_A_KEY = "only a model answer opens it, and the student version never mentions it"

@@ -1,5 +1,6 @@
 """Which files the student version names, though no code of the model answers opens them."""
 
+import ast
 import html
 import re
 from collections import Counter
@@ -57,6 +58,20 @@ def mentioned_files(assignment: Assignment, opened: Collection[str], used: Colle
         if (last_parts[last_part] == 1 and names_path(text, last_part)) or (package and re.search(as_a_module, text)):
             mentioned.add(name)
     return mentioned | named_files(assignment, set(opened) - mentioned, {*used, *mentioned})
+
+
+def may_be_opened_in_hiding(assignment: Assignment, name: str) -> bool:
+    """Whether a hidden test names the file, or has text from which it may put the path together."""
+    cells = [cell for master in assignment.masters for cell in master.cells if cell.kind == "code"]
+    hidden = [cell.hidden_part for cell in cells if cell.role == "test"]
+    if names_path("\n".join(hidden), PurePosixPath(name).name):
+        return True
+    if names_path("\n".join(cell.released for cell in cells), name):
+        return False
+    nodes = (node for code in hidden for statement in names.parse(code) or () for node in ast.walk(statement))
+    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    pieces = (piece.strip("./") for text in texts for piece in re.split(r"\{.*?\}|%\d*\w|[*?/\\]", text))
+    return any(len(piece) > 2 and piece in name for piece in pieces)
 
 
 def names_path(text: str, path: str) -> bool:

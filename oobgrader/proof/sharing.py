@@ -70,7 +70,6 @@ class _Sharing:
         self.read_by_given_code = {it.name for it in self.openings if not (it.is_hidden or it.by_an_answer)}
         self.pictures = shown_pictures(self.assignment)
         self.unproved = [test for test in outcome.failing() if unwritten.rests_on_one(self._master(test), test)]
-        self.hidden_code = "\n".join(test.hidden_part for test in self.plan.cells if test.role == "test")
         self.unseen: set[str] = set()  # needed, though Python didn't see them opened
         self.accessed = {name: step for runs in outcome.runs.values() for name, step in runs.marks.accessed.items()}
 
@@ -191,8 +190,9 @@ class _Sharing:
             return FileUse.USED if name in self.read_visibly else FileUse.HIDDEN_TESTS
         if assignment.has_markers(name):
             return FileUse.NAMED_SOLUTION if name in named else FileUse.UNUSED
-        may_be_a_key = bool(self.unproved) and naming.names_path(self.hidden_code, PurePosixPath(name).name)
-        if name in named and not may_be_a_key:
+        if name in named and assignment.copies_an_answer(name):
+            return FileUse.NAMED_ANSWER
+        if name in named and not (self.unproved and naming.may_be_opened_in_hiding(assignment, name)):
             return FileUse.NAMED
         if is_released:
             return FileUse.RELEASED_BEFORE

@@ -28,6 +28,8 @@ _LENIENCIES = {
     Leniency.EVENT_LOOP: "used asyncio.run, which Jupyter doesn't allow",
     Leniency.POOL: "had its worker processes forked, so that they knew the notebook's functions",
     Leniency.ABOVE_POINTS: "ended in more than its points, and got its points",
+    Leniency.BACKEND: "asked for a matplotlib backend that nbgrader may lack, and did without it",
+    Leniency.EARLIER_VALUE: "showed a value before its last line, which nbgrader may take for the mark",
 }
 
 
@@ -216,6 +218,8 @@ def _note_leniencies(runs: Runs, notebook: Rebuilt, notes: Notes) -> None:
         found, is_test = set(runs.marks.reports[step].leniencies), step.cell in notebook.tests
         if not (is_test and runs.report(step.cell).score and not runs.plan.cells[step.cell.master_cell].model_warns):
             found.discard(Leniency.STDERR)
+        if not is_test:
+            found.discard(Leniency.EARLIER_VALUE)
         if step in runs.marks.stopped:
             found.discard(Leniency.WENT_ON)
         for leniency in sorted(found):

@@ -72,9 +72,9 @@ def _fill(course: "Course", arguments: argparse.Namespace, results: list["Studen
     sheet = fill.read_sheet(arguments.into, works, roster.remembered(course, name))
     with course.lock():
         facts = Facts.load(course, name)
-        if sheet.is_for_one_assignment and (timetable := Timetable(course, name, sheet, works)).states:
+        if sheet.is_for_one_assignment and (timetable := Timetable(course, name, sheet, works)).works:
             with telling_moves(course, name):
-                list_under("Worth a look", timetable.take_in(facts, collected=False))
+                list_under("Worth a look", timetable.take_in(facts))
                 facts.save(course, name)
             results = marks.read(course, name)
         groups = {student: person.group for student, person in roster.remembered(course, name).items()}

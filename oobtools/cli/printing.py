@@ -31,7 +31,7 @@ def course_with(*names: str | None) -> "Course":
 @contextmanager
 def telling_moves(course: "Course", name: str | None) -> Iterator[None]:
     """List whose marks in this assignment change inside, and bring their pages and the report up to date."""
-    from oobgrader.export import moves
+    from oobgrader.export import marks, moves
     from oobgrader.feedback import pages, report
 
     with course.lock():
@@ -42,7 +42,7 @@ def telling_moves(course: "Course", name: str | None) -> Iterator[None]:
         moved = moves.between(before, after)
         list_under(f"Marks that moved in {name}", moved.values())
         if moved:
-            results = list({mark.result.student_id: mark.result for mark in after.values()}.values())
+            results = marks.results_of(after.values())
             changed = {after[student].result.student_id for student in moved.keys() & after.keys()}
             pages.rewrite(course, name, [result for result in results if result.student_id in changed])
             report.write(course, name, results)

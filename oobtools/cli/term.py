@@ -80,6 +80,7 @@ def _release(arguments: argparse.Namespace) -> None:
         proved = "the model answers pass every test, and " * done.is_proved
         print(f"{name} ({count(done.marks, 'mark')}): {proved}a blank copy earns nothing.")
         print(f"  {shown(done.folder)} {'written' if done.changed else 'unchanged'}; hand out {shown(done.handout)}")
+        list_under("Handed out with the notebook", done.handed_out)
         list_under("Kept back from students", done.kept_back)
         list_under("Worth knowing", [line for notice in done.notices for line in notice.splitlines()])
 
@@ -94,7 +95,7 @@ def _roster(arguments: argparse.Namespace) -> None:
     if people[0].one_off and not only_for:
         raise UsageError("Moodle numbers the class afresh for each assignment. Say which with --assignment NAME.")
     with telling_moves(course, only_for):
-        loaded = roster.load(course, people, only_for, arguments.replace)
+        loaded = roster.load(course, people, only_for, arguments.replace, has_groups=bool(arguments.groups))
         print(f"{count(len(people), 'student')} in {arguments.file}, {loaded.new} of them new to the gradebook.")
         if groups := {person.group for person in people if person.group}:
             where = only_for or ("each later assignment" if loaded.begun else "every assignment")
@@ -119,6 +120,7 @@ def _unmatched(collected: str, enrolled: str, only_for: str | None) -> None:
 
 def _collect(arguments: argparse.Namespace) -> int:
     course, name = course_with(arguments.name), arguments.name
+    from oobgrader.lms import roster
     from oobgrader.lms.collect import collect
 
     with telling_moves(course, name):
@@ -133,6 +135,12 @@ def _collect(arguments: argparse.Namespace) -> int:
         if done.timed and not arguments.timezone:
             zone = f"the time zone {done.zone}" if done.zone else "this computer's time zone"
             print(f"Its times were read in {zone}. If the LMS is in another, repeat this with --timezone.")
+        groups = {person.group for person in roster.remembered(course, name).values() if person.group}
+        if groups and not system.names_groups:
+            print(
+                f"{name} has {count(len(groups), 'group')}, whose members share one mark. If it has others, or none, "
+                f"give its own roster to `oobtools roster FILE --assignment {name} --replace`."
+            )
         list_under("Marked late", done.late)
         list_under("Worth a look", done.notes)
         if done.outranked and not arguments.replace:

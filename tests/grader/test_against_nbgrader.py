@@ -411,3 +411,32 @@ def test_a_wrong_answer_gains_nothing_from_the_time_that_later_cells_take(tmp_pa
     room.submit("hasty", room.solved().change("a", "def pause(): pass").wrap("b", "import time\ntime.sleep(2)"))
     room.grade()
     assert room.results()["hasty"].score == 2
+
+
+def test_jupyters_extensions_and_settings_have_their_effect(tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # which nbgrader's kernel would inherit
+    cells = [
+        locked("setup", "import matplotlib\nimport matplotlib.pyplot as plt"),
+        answer("a1", "def draw():\n    plt.plot([0, 1])\n    plt.title('T')"),
+        graded("t1", "draw()", "assert plt.gca().get_title() == 'T'"),
+        graded("t2", "draw()\nassert len(plt.gca().lines) == 1"),
+        answer("a3", "half = lambda: 0.5"),
+        graded("t3", "half()\nassert half() == 0.5"),
+    ]
+    shows = "def draw():\n    plt.plot([0, 1])\n    plt.title('T')\n    plt.show()"
+    starts = {
+        "agg": "matplotlib.use('Agg')",
+        "off": "plt.close(plt.figure())\nplt.ioff()",
+        "off-at-first": "plt.ioff()",
+        "all": "get_ipython().ast_node_interactivity = 'all'",
+    }
+
+    def notebooks_of(room):
+        reloads = room.solved().change("a3", "half = mine.half")
+        reloads.add("%load_ext autoreload\n%autoreload 2\nopen('mine.py', 'w').close()\nimport mine", "a3")
+        reloads.add("import time\ntime.sleep(1.1)", "a3").add("%%writefile mine.py\ndef half(): return 0.5", "a3")
+        notebooks = {student: room.solved().wrap("a1", start) for student, start in starts.items()}
+        return notebooks | {"reloads": reloads, "magic": room.solved().change("a1", f"%matplotlib agg\n{shows}")}
+
+    results = compare(tmp_path, cells, {}, notebooks_of)
+    assert {who: it.score for who, it in results.items() if it.score != 3} == dict.fromkeys(["agg", "off", "magic"], 2)

@@ -299,6 +299,10 @@ class _Term(RuleBasedStateMachine):
             keys[student] = (
                 [student] if student in pieces else [it for it in (teams.get(student), *mates) if it in pieces]
             )
+        for student in (it for it in STUDENTS if it in pieces and not pieces[it].is_there and teams):
+            there = [n for n in STUDENTS if teams[n] == teams[student] and n in pieces and pieces[n].is_there]
+            if len(there) == 1:  # removed work gives way to a teammate's
+                keys |= {n: there for n in STUDENTS if teams[n] == teams[student]}
         found = {}
         for student, own in keys.items():
             if len(own) != 1:

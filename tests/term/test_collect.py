@@ -55,9 +55,13 @@ def test_each_system_is_recognised_and_a_second_run_changes_nothing(course, coll
     status, said = collect(files)
     assert status == 0 and said.startswith(kind.partition(",")[0]) and "Not placed" not in said
     assert handed_in(course) == {"11": "one", "12": "two"}
-    before = snapshot(course / "submitted"), (course / "gradebook.db").read_bytes()
+
+    def stored():
+        return [snapshot(course / "submitted" / id) for id in ("11", "12")], (course / "gradebook.db").read_bytes()
+
+    before = stored()
     assert "0 new or changed" in collect(files, when=(2026, 3, 1, 0, 0, 0))[1]
-    assert (snapshot(course / "submitted"), (course / "gradebook.db").read_bytes()) == before
+    assert stored() == before
 
 
 def test_a_download_that_the_browser_unpacked(course, oobtools, tmp_path):

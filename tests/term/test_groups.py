@@ -54,7 +54,7 @@ def test_a_group_assignment_with_a_late_penalty(course, oobtools):
         assert "3 is in Team A, whose work is under the id 1" in oobtools(*command)[1]
     assert "a group counts as one student" in (course / "reports/ps1.html").read_text()
     said = oobtools("export", "ps1", "--into", "sheet.csv", "--output", "out.csv")[1]
-    assert "less a late penalty" in said and "Student 1: 4 of the assignment's 4 points" in said
+    assert "less a late penalty" in said and "Student 1: lost 4 of 4 points" in said
     assert [row[5] for row in lms.read_sheet(course / "out.csv")[1:]] == ["0", "100", "100"]
     oobtools("export", "ps1", "--output", "plain.csv")
     plain = [(row[0], row[1], row[5]) for row in lms.read_sheet(course / "plain.csv")[1:]]

@@ -16,6 +16,7 @@ from oobtools.cli.course import load_course
 
 LATE = "Monday, 2 February 2026, 9:00 AM"
 RIGHT = term.master(answer="double = lambda x: 2 * x", test="assert double(2) == 4")
+WRONG = term.master(answer="double = abs", test="assert double(2) == 4")
 
 
 @pytest.fixture
@@ -244,3 +245,114 @@ def test_an_edit_to_the_masters_prose_reopens_no_mark_by_hand(tmp_path):
     room.set_master([*homework(), cell("the end", "markdown")])
     room.grade()
     assert room.results()["s"].status == "graded"
+
+
+def load_teams(course, oobtools, letters, *options):
+    rows = [
+        [11 + place, f"Student {11 + place}", letter.strip() and f"Team {letter}"]
+        for place, letter in enumerate(letters)
+    ]
+    teams = lms.write_sheet(course / "teams.csv", [["id", "name", "Team"], *rows])
+    return oobtools("roster", teams, "--groups", "Team", *options)[1]
+
+
+def test_work_of_a_canvas_group_that_the_roster_lacks_is_not_shared(course, oobtools, strict):
+    load_teams(course, oobtools, "AABB")
+    said = strict({"owls_11_9001_ps1.ipynb": RIGHT, "teamb_13_9002_ps1.ipynb": RIGHT})
+    assert "11: the work bears the name owls" in said
+    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("", "no"), "13": ("4", "yes"), "14": ("4", "yes")}
+
+
+@pytest.mark.parametrize("remedy", ["a roster without groups", "an empty column"])
+def test_the_terms_teams_give_no_mark_for_what_was_individual_work(course, oobtools, strict, remedy):
+    load_teams(course, oobtools, "AABBCC")
+    assert "ps1 has 3 groups" in strict({lms.canvas(number): RIGHT for number in range(11, 16)})
+    assert standings(course, oobtools)["16"] == ("", "no")
+    sheet = lms.write_sheet(course / "sheet.csv", lms.canvas_sheet(range(11, 17)))
+    if remedy == "an empty column":
+        load_teams(course, oobtools, " " * 6, "--assignment", "ps1")
+    else:
+        oobtools("roster", sheet, "--assignment", "ps1", "--replace")
+    assert standings(course, oobtools)["16"] == ("", "yes")
+
+
+def test_a_canvas_groups_next_attempt_counts_for_all_under_any_members_id(course, oobtools, strict):
+    load_teams(course, oobtools, "AAA")
+    strict({"teama_11_9001_ps1.ipynb": WRONG})
+    standings(course, oobtools)
+    for files in ({"teama_12_9002_ps1.ipynb": RIGHT}, {"teama_11_9001_ps1.ipynb": WRONG}):
+        strict(files)
+        assert standings(course, oobtools) == dict.fromkeys(["11", "12", "13"], ("4", "yes"))
+
+
+def test_removing_one_of_two_teammates_folders_gives_the_team_the_others_mark(course, oobtools, strict):
+    load_teams(course, oobtools, "AAA")
+    strict({lms.canvas(11): WRONG, lms.canvas(12): RIGHT})
+    assert standings(course, oobtools) == {"11": ("0", "yes"), "12": ("4", "yes"), "13": ("", "no")}
+    shutil.rmtree(course / "submitted/11")
+    assert standings(course, oobtools) == dict.fromkeys(["11", "12", "13"], ("4", "yes"))
+    sheet = lms.write_sheet(course / "sheet.csv", lms.canvas_sheet([11, 12, 13]))
+    assert "11 Student 11: that of 12" in oobtools("export", "ps1", "--into", sheet, "--output", "up.csv")[1]
+
+
+def test_the_row_of_a_student_who_changed_or_left_a_moodle_group_costs_it_nothing(course, oobtools, strict):
+    rows = lms.with_groups(lms.moodle_sheet([11, 12, 13, 14, 15]), ["Team A", "Team A", "Team B", "Team C", "Team C"])
+    rows[3][8] = rows[4][8] = rows[5][8] = LATE
+    rows[5][3] = f"Submitted - Extension granted until: {LATE}"
+    files = {f"Team {team}_{ord(team)}_assignsubmission_file/ps1.ipynb": RIGHT for team in "ABC"}
+    strict(files, "--sheet", lms.write_sheet(course / "sheet.csv", rows), "--timezone", "UTC")
+    before = standings(course, oobtools)
+    assert [score for score, _ in before.values()] == ["4", "4", "0", "4", "4"]
+    rows[2][4], rows[2][8] = "Team B", LATE
+    later = lms.write_sheet(course / "sheet.csv", rows[:-1])
+    oobtools("collect", "ps1", lms.pack(course / "d.zip", files, (2026, 3, 1, 0, 0, 0)), "--sheet", later)
+    assert standings(course, oobtools) == before
+
+
+@pytest.mark.parametrize(("is_downloaded_again", "expected"), [(False, ("4", "no")), (True, ("0", "yes"))])
+def test_a_new_worksheet_does_not_date_an_old_download(course, oobtools, strict, is_downloaded_again, expected):
+    rows, files = lms.moodle_sheet([11, 12]), {lms.moodle(11): RIGHT}
+    strict(files, "--sheet", lms.write_sheet(course / "sheet.csv", rows[:2]), "--timezone", "UTC")
+    rows[1][7] = LATE
+    download = lms.pack(course / "d.zip", files, (2026, 2, 1 + 2 * is_downloaded_again, 9, 0, 0))
+    said = oobtools("collect", "ps1", download, "--sheet", lms.write_sheet(course / "sheet.csv", rows))[1]
+    assert "12: the worksheet shows work that the download lacks" in said
+    assert standings(course, oobtools) == {"11": expected, "12": ("", "no")}
+
+
+def test_work_that_was_withdrawn_in_moodle_is_not_final(course, oobtools, strict):
+    rows = lms.moodle_sheet([11, 12])
+    strict({lms.moodle(11): RIGHT, lms.moodle(12): RIGHT}, "--sheet", lms.write_sheet(course / "sheet.csv", rows))
+    standings(course, oobtools)
+    rows[2][3], rows[2][7] = "No submission", "-"
+    sheet = lms.write_sheet(course / "sheet.csv", rows)
+    assert "12: the worksheet shows no work" in oobtools("export", "ps1", "--into", sheet, "--output", "up.csv")[1]
+    assert "12: 4 is now 4 (not final)" in strict({lms.moodle(11): RIGHT}, "--sheet", sheet)
+
+
+def test_a_moodle_group_whose_ungraded_work_was_removed_is_no_student(course, oobtools, strict):
+    sheet = lms.write_sheet(course / "sheet.csv", lms.with_groups(lms.moodle_sheet([11, 12]), ["Team A", "Team B"]))
+    strict({f"Team {it}_{ord(it)}_assignsubmission_file/ps1.ipynb": RIGHT for it in "AB"}, "--sheet", sheet)
+    shutil.rmtree(course / "submitted/66")
+    assert list(standings(course, oobtools)) == ["11", "12"]
+
+
+def test_late_work_that_was_collected_without_its_time_is_held_back(course, oobtools, strict):
+    rows, files = lms.moodle_sheet([11, 12]), {lms.moodle(11): RIGHT, lms.moodle(12): RIGHT}
+    rows[2][7] = LATE
+    strict(files)
+    standings(course, oobtools)
+    sheet = lms.write_sheet(course / "sheet.csv", rows)
+    oobtools("export", "ps1", "--into", sheet, "--output", "up.csv")
+    assert [row[4] for row in lms.read_sheet(course / "up.csv")[1:]] == ["100", ""]
+    strict(files, "--sheet", sheet)
+    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("0", "yes")}
+
+
+def test_a_colleagues_worksheet_in_another_time_zone_is_refused(course, strict):
+    rows, files = lms.moodle_sheet([11, 12]), {lms.moodle(11): RIGHT, lms.moodle(12): RIGHT}
+    strict(files, "--sheet", lms.write_sheet(course / "sheet.csv", rows), "--timezone", "Europe/Berlin")
+    rows[1][7] = rows[2][7] = "Friday, 30 January 2026, 1:30 PM"
+    sheet = lms.write_sheet(course / "sheet.csv", rows)
+    assert "--timezone" in strict(files, "--sheet", sheet, status=1)
+    assert "0 new or changed" in strict(files, "--sheet", sheet, "--timezone", "America/Chicago")

@@ -2,6 +2,7 @@
 
 import csv
 import signal
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
@@ -162,23 +163,28 @@ def test_a_second_marker_a_regrade_and_a_stopped_server_lose_nothing(room, conte
         assert in_formgrader(room, first)[0] == 0.5
         page.get_by_role("button", name="Save mine").click()
         saved(page)
-        assert in_formgrader(room, first)[0] == 2
+        assert in_formgrader(room, first)[0] == 2 and in_formgrader(room, first)[1].endswith("Theirs.")
 
         press(page, "m", "9", "Enter")
+        page.locator("textarea").fill("Mine.")
+        page.wait_for_event("response", lambda response: "Mine." in (response.request.post_data or ""))
         expect(page.locator(".trouble")).to_contain_text("from 0 to 3")
-        page.get_by_role("button", name="Discard my change").click()
+        page.get_by_role("button", name="Discard my change").click(delay=100)
         saved(page)
+        assert in_formgrader(room, first)[0] == 2 and in_formgrader(room, first)[1].endswith("Mine.")
+        press(page, "Escape")
 
         press(page, "r")
         page.locator("#rubric .points").first.fill("1,5")
         with entries_of(room) as entries:
             old = rubric.load(entries, MEMO)
-            by_hand.change_rubric(entries, MEMO, rubric.Rubric((*old.items, rubric.Item("new", 0, "Theirs too."))), old)
+            items = replace(old.items[0], comment="Reworded."), *old.items[1:], rubric.Item("new", 0, "Theirs too.")
+            by_hand.change_rubric(entries, MEMO, rubric.Rubric(items), old)
         press(page, "Enter")
         expect(page.locator(".refusal")).to_contain_text("0 Theirs too.")
         page.get_by_role("button", name="Save the rubric").click()
         expect(page.locator(".score")).to_have_text("1.5 / 3")
-        expect(page.locator(".items")).to_contain_text("Theirs too.")
+        expect(page.locator(".items span")).to_contain_text(["Reworded.", "Theirs too."])
 
         room.submit(first, room.solved().change("memo", "Rewritten."))
         room.grade(only=first)
@@ -242,6 +248,26 @@ def test_a_test_that_the_model_fails_is_decided_with_one_click(tmp_path, context
         expect(page.get_by_role("link", name="stale")).to_contain_text("done")
 
 
+def test_two_closed_tabs_each_keep_their_change_to_one_answer(room, context):
+    with serving(room) as (address, server):
+        one, other = open_page(context, address), open_page(context, address)
+        student = whose(one)
+        server.kill()
+        server.wait()
+        press(one, "m", "3", "Enter")
+        other.locator("textarea").fill("Mine.")
+        for page in (one, other):
+            expect(page.locator("#saved")).to_have_text("1 change not saved")
+            page.close()
+    with serving(room, urlsplit(address).port) as (address, _):
+        page = open_page(context, address)
+        page.get_by_role("link", name="Go to the change").click()
+        page.get_by_role("button", name="Save mine").click()
+        saved(page)
+        assert page.evaluate("localStorage.length") == 0
+    assert in_formgrader(room, student)[:2] == (3, "Mine.")
+
+
 def test_a_rubric_changes_nothing_that_the_marker_was_not_told_of(room, context):
     with serving(room) as (address, _):
         page = open_page(context, address)
@@ -268,14 +294,12 @@ def test_a_rubric_changes_nothing_that_the_marker_was_not_told_of(room, context)
         page.get_by_role("button", name="Save the rubric").click()
         expect(page.locator(".score")).to_contain_text("unmarked")
 
-        press(page, "r")
-        page.get_by_role("button", name="Add an item").click()
-        for box, text in zip(
-            page.locator("#rubric input").all(), ["0", "Nothing is wrong.", "-1", "Too long."], strict=True
-        ):
-            box.fill(text)
-        press(page, "Enter")
-        expect(page.locator(".items li")).to_have_count(2)
+        for count, (points, words) in enumerate([("0", "Nothing is wrong."), ("-1", "Too long.")], 1):
+            press(page, "r")
+            page.locator("#rubric .points").last.fill(points)
+            page.locator("#rubric input.words").last.fill(words)
+            press(page, "Enter")
+            expect(page.locator(".items li")).to_have_count(count)
         press(page, "1")
         expect(page.locator(".score")).to_have_text("3 / 3")
 

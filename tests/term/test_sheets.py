@@ -104,7 +104,7 @@ def test_one_column_is_filled_and_the_file_keeps_its_form(filled, tmp_path, syst
     assert done.remarks.pop(done.sheet.advice_on_zeros, None) == (["12 Student 12"] if "Moodle" in system else None)
     assert {heading: [who.split()[2][:2] for who in students] for heading, students in done.remarks.items()} == {
         fill.NO_MARK: ["13"],
-        fill.NOTHING_IN: ["14", "17"],
+        fill.UNCOLLECTED if "Moodle" in system else fill.NOTHING_IN: ["14", "17"],
         fill.DUE: ["15"],
         fill.IN_REVIEW: ["16"],
         fill.NO_ROW: ["99"],

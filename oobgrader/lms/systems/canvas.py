@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from oobgrader.errors import UsageError
 from oobgrader.lms.download import Entry
-from oobgrader.lms.people import as_typed, composed, squashed
+from oobgrader.lms.people import as_typed, composed
 from oobgrader.lms.sheet import Gradebook, Line, Sheet, by_known_id
 from oobgrader.lms.system import FEEDBACK_KINDS, Address, Clues, Owner, System, Upload, Work
 from oobgrader.lms.table import Table
@@ -101,8 +101,7 @@ def _address(work: Work, members: list[Owner]) -> Address:
         return Address(by_hand=members, why=why)
     if kind not in FEEDBACK_KINDS:
         return Address(by_hand=members, why=f"Canvas would call the page {work.file}, and it would not open")
-    is_canvas_group = squashed(work.name) == squashed(members[0].person.group)
-    others = [member for member in members if member.through_group and not is_canvas_group]
+    others = [member for member in members if member.through_group and not work.bears_the_group_of(member.person)]
     why = "Canvas doesn't know of this group, and gives the page only to the member who handed in"
     return Address([work.label], kind, others, why)
 

@@ -5,7 +5,7 @@ export const { desk, xsrf } = document.documentElement.dataset;
 export const known = { students: new Map(), rubrics: new Map(), numbers: new Map(), warning: "" };
 
 const NO_MESSAGE = {
-  0: "The server doesn't answer. Run `oobtools mark` again, and keep this page open.",
+  0: "The server doesn't answer. Run `oobtools mark` again, on the same port.",
   403: "The server has been restarted. Open the address that it printed in another tab.",
 };
 

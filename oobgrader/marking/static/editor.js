@@ -55,7 +55,7 @@ export class Editor {
     if (this.comment.value.trim() !== choice.comment.trim()) this.comment.value = choice.comment;
     this.part(".prompt").textContent = mark.automatic === null ? "Type a mark" : "Change it to";
     this.part(".score").textContent = describeScore(mark, choice);
-    this.part(".outdated").hidden = !mark.is_outdated;
+    this.part(".outdated").hidden = !mark.is_outdated || Boolean(pending?.problem);
     const hasEntry = choice.typed || choice.comment || choice.items.length;
     const state = pending ? (pending.problem || pending.isHeld ? "Not saved" : "Saving…") : hasEntry ? "Saved" : "";
     Object.assign(this.part(".state"), { textContent: state, className: `state ${pending ? "unsaved" : ""}` });

@@ -20,8 +20,8 @@ export function editRubric(key, onSaved) {
   dialog.showModal();
   get("question", { key }).then(({ uses }) => showUses(uses), () => {});
 
-  // Until a new rubric's start is chosen, it follows the points: deductions come off full marks.
-  let isStartChosen = seen.items.length > 0;
+  // Until some item has points, or the start is chosen, it follows the points: deductions come off full marks.
+  let isStartChosen = seen.start === "full" || seen.items.some((item) => item.points);
   form.oninput = ({ target }) => {
     isStartChosen ||= target === start;
     const worths = typedRubric().items.map((item) => Number(item.points.replace("−", "-").replace(",", ".")));
@@ -92,15 +92,17 @@ function typedRubric() {
 /** Their rubric, with the changes that I made to the one that we both started from. */
 function merged(before, theirs, mine) {
   const find = (rubric, { id }) => rubric.items.find((item) => item.id === id);
-  const isMine = (item) => {
+  const myEdits = (item) => {
     const old = find(before, item);
-    return !old || points(old.points) !== item.points || old.comment !== item.comment;
+    const isMine = ([field, value]) => !old || (field === "points" ? points(old.points) : old[field]) !== value;
+    return Object.fromEntries(Object.entries(item).filter(isMine));
   };
-  const changed = { items: mine.items.filter(isMine) };
+  const withMine = (item) => ({ ...item, ...(find(mine, item) && myEdits(find(mine, item))) });
+  const onlyMine = mine.items.filter((item) => !find(theirs, item) && Object.keys(myEdits(item)).length);
   const kept = theirs.items.filter((item) => find(mine, item) || !find(before, item));
   return {
     start: mine.start === before.start ? theirs.start : mine.start,
-    items: [...kept.map((item) => find(changed, item) ?? item), ...changed.items.filter((item) => !find(theirs, item))],
+    items: [...kept.map(withMine), ...onlyMine],
   };
 }
 

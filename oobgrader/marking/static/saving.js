@@ -3,6 +3,7 @@
 import { desk, get, known, put } from "./api.js";
 
 const PREFIX = `oobtools-marking ${desk} `;
+const VISIT = ` ${crypto.randomUUID()}`; // two tabs may each have a change to one mark
 const RETRY_MS = 2000;
 
 /** Marks as the server last gave them, and changes that it doesn't have yet, both by `idOf`. */
@@ -17,6 +18,8 @@ export const choiceOf = (id) => (unsaved.get(id) ?? saved.get(id)).choice;
 
 const announce = (kind = "change") => events.dispatchEvent(new Event(kind));
 const savedAt = new Map();
+const storedAs = new Map(); // the name in storage of each change that was taken up from an earlier visit
+const waiting = new Map(); // the changes of earlier visits, for each mark, until their turn
 let sending = null;
 let timer;
 
@@ -36,39 +39,59 @@ export function change(id, fields, wait = 0) {
   sendIn(wait === Infinity ? RETRY_MS : wait);
 }
 
-/** After a clash: the marker has now seen what the gradebook holds, and wants their own change all the same. */
+/** After a clash, the marker wants their own change all the same. What they didn't touch stays as it now is. */
 export function insist(id) {
   const { key, choice, work } = saved.get(id);
   const mine = unsaved.get(id);
-  const items = mine.choice.items.filter((item) => known.rubrics.get(key).items.some((it) => it.id === item));
-  keep(id, { ...mine, choice: { ...mine.choice, items }, seen: choice, work, problem: null });
+  const touched = (...fields) => fields.some((it) => String(mine.choice[it]) !== String(mine.seen[it]));
+  const { typed, items } = touched("typed", "items") ? mine.choice : choice;
+  const { comment } = touched("comment") ? mine.choice : choice;
+  const remaining = items.filter((item) => known.rubrics.get(key).items.some((it) => it.id === item));
+  keep(id, { ...mine, choice: { items: remaining, typed, comment }, seen: choice, work, problem: null });
   sendIn(0);
 }
 
-export const discard = (id) => keep(id, null);
+/** If it was only the typed mark that the server refused, the rest of the change stands. */
+export function discard(id) {
+  const { choice, seen, problem } = unsaved.get(id);
+  if (problem?.status === 400 && choice.typed !== seen.typed && saved.has(id)) change(id, { typed: seen.typed });
+  else keep(id, null);
+}
 
 function keep(id, pending) {
   if (pending) unsaved.set(id, pending);
   else unsaved.delete(id);
   try {
-    if (pending) localStorage.setItem(PREFIX + id, JSON.stringify({ ...pending, problem: null, isHeld: false }));
-    else localStorage.removeItem(PREFIX + id);
+    if (pending) localStorage.setItem(PREFIX + id + VISIT, JSON.stringify({ ...pending, problem: null, isHeld: false }));
+    else localStorage.removeItem(PREFIX + id + VISIT);
+    if (storedAs.has(id)) localStorage.removeItem(storedAs.get(id));
   } catch {
     // Without storage, the warning on leaving the page is the only guard.
   }
+  storedAs.delete(id);
+  if (!pending) takeUpNext(id);
   announce();
+}
+
+function takeUpNext(id) {
+  const [name, pending] = waiting.get(id)?.shift() ?? [];
+  if (!pending) return;
+  storedAs.set(id, name);
+  unsaved.set(id, pending);
+  sendIn(0);
 }
 
 /** Take up the changes that an earlier visit could not save. */
 export function restore() {
   try {
     for (const [name, text] of Object.entries(localStorage)) {
-      if (name.startsWith(PREFIX)) unsaved.set(name.slice(PREFIX.length), JSON.parse(text));
+      const pending = name.startsWith(PREFIX) && JSON.parse(text);
+      if (pending) waiting.set(idOf(pending), [...(waiting.get(idOf(pending)) ?? []), [name, pending]]);
     }
   } catch {
     // There is no storage to restore from.
   }
-  sendIn(0);
+  for (const id of waiting.keys()) takeUpNext(id);
 }
 
 function sendIn(wait) {

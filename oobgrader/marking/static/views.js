@@ -63,7 +63,8 @@ export class QuestionView extends View {
 
   get heading() {
     if (!this.student) return "Nobody has an answer to mark.";
-    const place = `Answer ${this.students.indexOf(this.student) + 1} of ${this.students.length}`;
+    const at = this.students.indexOf(this.student);
+    const place = at < 0 ? "An answer that has changed" : `Answer ${at + 1} of ${this.students.length}`;
     return byId("names").checked ? `${place}: ${fullName(this.student)}` : place;
   }
 

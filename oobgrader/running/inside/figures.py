@@ -5,10 +5,12 @@ figure of the master's own, from the same data, is drawn only once for the class
 """
 
 import hashlib
+import inspect
 import io
 import sys
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import wraps
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -41,6 +43,25 @@ def fingerprint(names: Collection[str], namespace: Mapping[str, object]) -> str:
     return total.hexdigest()
 
 
+def load_backend_late(pyplot: ModuleType) -> None:
+    """In Jupyter the first figure loads the backend, which undoes an earlier `ioff`. Ours was loaded ahead."""
+    make = inspect.unwrap(pyplot.new_figure_manager)
+
+    @wraps(make)
+    def first(*arguments: object, **options: object) -> object:
+        if "inline" in pyplot.get_backend():
+            pyplot.ion()
+        backend_is_loaded()
+        return make(*arguments, **options)
+
+    vars(pyplot)["new_figure_manager"] = first
+
+
+def backend_is_loaded() -> None:
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        vars(pyplot)["new_figure_manager"] = inspect.unwrap(pyplot.new_figure_manager)
+
+
 def now_open() -> list["Figure"]:
     """The current one is last."""
     pyplot = sys.modules.get("matplotlib.pyplot")
@@ -58,6 +79,11 @@ def reopen(closed: list["Figure"]) -> None:
     for figure in closed:
         with suppress(Exception):
             sys.modules["matplotlib.pyplot"].figure(figure)
+
+
+def close(figures: list["Figure"]) -> None:
+    if figures:
+        sys.modules["matplotlib.pyplot"].close("all")
 
 
 def as_png(figure: "Figure") -> bytes | str | None:

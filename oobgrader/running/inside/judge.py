@@ -64,6 +64,7 @@ class _Moment:
 class Judge(Worker[ToJudge]):
     def __init__(self, shell: Shell, link: Channel[Order], peer: Channel[ToJudge], setup: messages.Setup) -> None:
         super().__init__(shell, link, peer, setup)
+        shell.automagic = False  # or a student's function called `sc` or `run`, not yet fetched, would be IPython's
         self.folder, self.students_folder = Path(setup.folder), Path(setup.students_folder)
         self.known_files = set(os.listdir(self.folder))  # noqa: PTH208 (this is on every call's path)
         self.linked_files: set[str] = set()

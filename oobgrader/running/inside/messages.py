@@ -254,6 +254,8 @@ class Leniency(StrEnum):
     EVENT_LOOP = auto()
     POOL = auto()
     ABOVE_POINTS = auto()
+    BACKEND = auto()
+    EARLIER_VALUE = auto()
 
 
 class Report(Message, frozen=True, omit_defaults=True):

@@ -205,6 +205,8 @@ def _load(shell: Shell, modules: list[str], warm_up: bool = True) -> None:
         shell.execute(messages.Code(0, _WARM_UPS.pop(module), True, {}), lambda position: None, lambda error: False)
     shell.user_ns.clear()
     shell.user_ns.update(before)
+    if pyplot:
+        figures.load_backend_late(pyplot)
 
 
 def _move_in(setup: Setup) -> None:

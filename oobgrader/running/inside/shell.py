@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
-from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
@@ -81,7 +81,7 @@ class Shell(InteractiveShell):
     _descriptor_2: int | None = None
     _draws: bool | None = None
     _event_loop: asyncio.Runner | None = None
-    last_figures: list["Figure"] = []  # that were open as the last cell ended
+    closed_figures: list["Figure"] = []  # as the last cell ended
     is_quoting = False  # what is being written is the student's, from the other process
 
     @classmethod
@@ -141,6 +141,9 @@ class Shell(InteractiveShell):
         """Once `may_go_on` accepts an error, no error ends the cell."""
         name, value, first_error, shown = file_name(code.cell), None, None, ""
         self._empty_descriptor_2()  # of what another fork wrote
+        about = ExecutionInfo(code.source, store_history=True, silent=False, shell_futures=True, cell_id=None)
+        self.events.trigger("pre_execute")  # extensions such as autoreload work through these
+        self.events.trigger("pre_run_cell", about)
         try:
             source = self.transform_cell(code.source)
             linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
@@ -163,6 +166,8 @@ class Shell(InteractiveShell):
                     bundle = self.display_formatter.format(value)[0]  # type: ignore[union-attr]
                     self.captured.show(bundle)
                     shown = bundle.get("text/plain", "") if is_last else ""
+                    if not is_last:
+                        self.captured.leniencies.add(Leniency.EARLIER_VALUE)
                 after_each(statement)
             except BaseException as error:
                 value, goes_on = None, may_go_on(error) or first_error is not None
@@ -171,6 +176,7 @@ class Shell(InteractiveShell):
                 if not goes_on:
                     break
         self._draw_figures(code, announce)
+        self.events.trigger("post_run_cell", ExecutionResult(about))
         if self._empty_descriptor_2():
             self.captured.leniencies.add(Leniency.STDERR)
         return Execution(value if has_value else None, first_error or self.captured.swallowed_error, shown)
@@ -188,13 +194,14 @@ class Shell(InteractiveShell):
         return self._event_loop.run(value)
 
     def _draw_figures(self, code: Code, announce: Callable[[str], None]) -> None:
-        self.last_figures = figures.now_open()
-        if not self.last_figures:
-            return
-        announce(_DRAWING)
-        if _DRAWING not in code.left_out:
-            self.events.trigger("post_execute")
-        sys.modules["matplotlib.pyplot"].close("all")
+        """The notebook's backend decides whether they are drawn and closed."""
+        before = figures.now_open()
+        if before:
+            announce(_DRAWING)
+        if _DRAWING in code.left_out:
+            figures.close(before)
+        self.events.trigger("post_execute")
+        self.closed_figures = [] if figures.now_open() else before
 
     # Magics such as %%capture, %%time and %run show an error through these, rather than raising it.
 
@@ -227,4 +234,12 @@ class Shell(InteractiveShell):
         pass
 
     def enable_matplotlib(self, gui: object = None) -> object:
+        """Figures are drawn whichever is asked for. But only the inline backend closes them."""
+        from matplotlib_inline.config import InlineBackend
+
+        figures.backend_is_loaded()
+        backend = str(gui or "inline").lower()
+        InlineBackend.instance(parent=self).close_figures = backend == "inline"
+        if backend not in ("inline", "agg", "nbagg", "notebook"):
+            self.captured.leniencies.add(Leniency.BACKEND)
         return super().enable_matplotlib("inline")

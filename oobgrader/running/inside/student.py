@@ -104,14 +104,16 @@ class Student(Worker[ToStudent]):
 
     def _run_test(self, test: messages.RunTest) -> Report:
         self._keep_moments_from(test.code)
+        reopened = self.open_figures.get(test.code.cell, []) if test.whole_source else []
+        figures.reopen(reopened)
         if test.whole_source:
             self.history[-1] = test.whole_source
-            figures.reopen(self.open_figures.get(test.code.cell, []))
         else:
             self._add_to_history(test.code.source)
         execution, report = self.run_test(test)
+        figures.close(reopened)
         if not test.reaches_end:  # Jupyter closes them only at the end of the whole cell
-            self.open_figures[test.code.cell] = self.shell.last_figures
+            self.open_figures[test.code.cell] = self.shell.closed_figures
         self._keep_value(execution)
         return report
 
