@@ -29,6 +29,7 @@ TOO_HIGH = "Held back: above the maximum, which {} would ignore. Lower the mark,
 ABOVE_MAXIMUM = "Filled in, but above the maximum"
 PENALISED = "Filled in, less a late penalty"
 SHARED = "Filled in for a teammate's work, which doesn't bear the group's name"
+SPLIT = "Marked on their own work, so the group's marks may differ"
 UNSETTLED = "Filled in, but worth a look"
 LATE_THERE = "Filled in, and late in {}, which takes off its own penalty if the course has one"
 REPLACED = "Replaced an earlier mark"
@@ -93,12 +94,15 @@ def fill(
                 is_named_so = work.system.names_groups or work.bears_the_group_of(people[person.id])
                 if person.id in matching.through_group and not is_named_so:
                     filled.remarks[SHARED].append(f"{person}: that of {work.id}")
+            if rival := matching.split_groups.get(person.id):
+                filled.remarks[SPLIT].append(f"{person}: {rival}")
         elif person.id in matching.doubts:
             filled.remarks[IN_DOUBT].append(f"{person}: {matching.doubts[person.id]}")
         elif sheet.is_for_one_assignment and sheet.state(line).time:
             filled.remarks[UNCOLLECTED].append(str(person))
         elif not is_test_student(person):
-            filled.remarks[NOTHING_IN].append(str(person))
+            mark = sheet.table.cell(line.row, filled.column)
+            filled.remarks[NOTHING_IN].append(f"{person}: the sheet has {mark}" if number(mark) else str(person))
     placed = {work.id for student, work in matching.works.items() if student in in_sheet}
     for work in (work for work in works if work.id not in placed):
         result = by_id[work.id]

@@ -72,11 +72,6 @@ def has_been_graded(course: Course, name: str) -> bool:
 def by_student(course: Course, name: str, results: Sequence[StudentResult]) -> list[Mark]:
     """A mark for everyone on the roster, and for any work that is not known to be theirs."""
     handed_in = {result.student_id: result for result in results if result.status != "missing"}
-    present = handed_in.keys() & course.students(name)
-    if len(present) < len(handed_in):  # work that was removed gives way to a teammate's
-        for owner in owners.of(course, name, sorted(present)):
-            if owner.through_group and not owner.person.one_off and owner.id not in present:
-                handed_in.pop(owner.id, None)
 
     def result(owner: Owner) -> StudentResult:
         if owner.work:

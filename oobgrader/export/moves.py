@@ -26,6 +26,6 @@ def between(before: Mapping[str, Mark], after: Mapping[str, Mark]) -> dict[str, 
 
 def _in_words(mark: Mark | None) -> str:
     if mark is None or mark.result.score is None:
-        return "ungraded work" if mark and mark.result.needs_grading else "no mark"
+        return "waiting for `grade`" if mark and mark.result.needs_grading else "no mark"
     shared = f" for the work of {mark.result.student_id}" if mark.through_group else ""
     return f"{mark.result.score:g}{shared}{' (not final)' if mark.result.hold else ''}"

@@ -183,7 +183,7 @@ def as_stored(
     titled = [(entry, cell_titles.get(entry.cell.key, entry.cell.key.grade_id)) for entry in in_order]
     cells = tuple(_cell(entry, title, record) for entry, title in titled if entry.grade_row)
     comments = tuple(
-        Comment(entry.cell.key.notebook, entry.cell.key.grade_id, title, entry.manual_comment)
+        Comment(entry.cell.key.notebook, entry.cell.key.grade_id, title, entry.manual_comment.strip())
         for entry, title in titled
         if entry.manual_comment
     )
@@ -278,6 +278,8 @@ def _from_the_lms(standing: Standing) -> Iterator[Concern]:
         yield Concern(Kind.LEFT_OUT)
     if standing.is_withdrawn:
         yield Concern(Kind.WITHDRAWN)
+    if standing.is_of_a_changed_group:
+        yield Concern(Kind.GROUP_CHANGED)
     if standing.is_late_but_untimed:
         yield Concern(Kind.LATE_BUT_UNTIMED)
 

@@ -110,6 +110,11 @@ class History:
             self._put_in_place(staged, submitted)
         return True
 
+    def rename(self, name: str) -> None:
+        if self.attempts[-1].name != name:
+            self.attempts[-1] = replace(self.attempts[-1], name=name)
+            save(self.folder / "record.json", self._record())
+
     def forget_from(self, attempt: Attempt) -> None:
         """Let `attempt` count when it is added, by forgetting those that would outrank it. Their files stay."""
         if self.attempts and self.attempts[-1].digest != attempt.digest:

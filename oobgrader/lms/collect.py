@@ -30,6 +30,7 @@ class Collected:
     system: System
     students: dict[str, str] = field(default_factory=dict)  # id: name
     changed: list[str] = field(default_factory=list)
+    with_new_files: set[str] = field(default_factory=set)
     late: list[str] = field(default_factory=list)
     timed: bool = False
     zone: str = ""  # in which the times were read, if it has a name
@@ -85,6 +86,10 @@ def collect(
         clock = zone_named(facts.time_zone)
         facts.save(course, name)
 
+        named = [Work(student, own[0].name, system) for student, own in by_student.items()]
+        if renamed := roster.with_groups_renamed(course, name, named):
+            roster.remember(course, list(renamed.values()), name)
+
         stored = set(os.listdir(records.folder(course) / name))  # noqa: PTH208 (only the names are wanted)
         for student, own in sorted(by_student.items()):
             if why := _clash(course, name, student, own, system, stored):
@@ -108,6 +113,10 @@ def collect(
             refused = by_student.keys() - report.students.keys()
             timetable.states = {work: state for work, state in timetable.states.items() if work not in refused}
             report.notes += timetable.take_in(facts, downloaded=report.students)
+            for work, called in report.students.items():
+                standing = facts.standing(work)
+                standing.is_of_a_changed_group |= work in report.with_new_files
+                standing.is_of_a_changed_group &= group_key(called) in timetable.changed_groups
         facts.save(course, name)
         works = [Work(student, called, system) for student, called in report.students.items()]
         if works and not timetable and not roster.has_any_of(list(enrolled.values()), works):
@@ -277,11 +286,15 @@ def _place(
         if not (is_damaged and any(known.order >= attempt.order for known in history.attempts)):
             has_changed |= history.add(attempt, files, submitted)
 
+    if report.system.names_groups and first.name:  # its members follow the download's name, even an older one's
+        history.rename(first.name)
     report.students[student] = history.attempts[-1].name or first.name
     if has_changed:
         report.changed.append(student)
-    if earlier and earlier.time and attempt.time == earlier.time and earlier.digest != history.attempts[-1].digest:
-        report.notes.append(f"{student}: the files are new, but the time is not. Is the worksheet an old one?")
+    if not earlier or earlier.digest != history.attempts[-1].digest:
+        report.with_new_files.add(student)
+        if earlier and earlier.time and attempt.time == earlier.time:
+            report.notes.append(f"{student}: the files are new, but the time is not. Is the worksheet an old one?")
     if history.attempts[-1].late:
         report.late.append(student)
     if history.attempts[-1].digest != attempt.digest:

@@ -33,7 +33,8 @@ class Standing(Deadline):
     is_draft: bool = False
     newer_attempt: datetime | None = None  # that has not been collected
     is_left_out: bool = False  # of a download that replaced the one that it came in
-    is_withdrawn: bool = False  # a later download lacked it, and its sheet showed no work
+    is_withdrawn: bool = False  # a sheet showed no work, and no download has had it since
+    is_of_a_changed_group: bool = False  # it came when the group had other members than the assignment has kept
     is_late_but_untimed: bool = False  # it was collected with no time, so it has no penalty
 
 

@@ -15,6 +15,7 @@ class Matching:
     works: dict[str, Work] = field(default_factory=dict)
     through_group: set[str] = field(default_factory=set)
     doubts: dict[str, str] = field(default_factory=dict)  # why a student who may have handed in has no work here
+    split_groups: dict[str, str] = field(default_factory=dict)  # for those with their own work, the teammates' other
 
     def unclaimed(self, works: Sequence[Work]) -> list[Work]:
         claimed = {work.id for work in self.works.values()}
@@ -97,7 +98,8 @@ def _by_group(matching: Matching, people: Sequence[Person], named: dict[str, lis
     groups = grouped((person for person in people if person.group), lambda person: person.group)
     alike = grouped(groups, group_key)
     authors = {group: [it for it in members if it.id in matching.works] for group, members in groups.items()}
-    seems_individual = sum(len(it) > 1 for it in authors.values()) > sum(len(it) == 1 for it in authors.values())
+    counts = [len(it) for it in authors.values() if it]
+    seems_individual = counts.count(1) < len(counts) / 2
     for group, members in groups.items():
         own = [matching.works[author.id] for author in authors[group]]
         # In Moodle a group's work is always under the group's name. Elsewhere one member hands it in.
@@ -110,6 +112,10 @@ def _by_group(matching: Matching, people: Sequence[Person], named: dict[str, lis
             doubt = f"the work of group {group} could be that of {_either(works)}"
         else:
             doubt = _why_not_shared(authors[group][0], own[0], seems_individual) if works is own else ""
+        rivals = {work.id: work for work in [*named.get(group_key(group), []), *own]}
+        for author in authors[group] if len(rivals) > 1 else ():
+            others = [work for work in rivals.values() if work is not matching.works[author.id]]
+            matching.split_groups[author.id] = f"{group} also has the work of {_either(others)}"
         for member in (member for member in members if member.id not in matching.works and (works or own)):
             if doubt:
                 matching.doubts[member.id] = doubt

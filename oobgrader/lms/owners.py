@@ -14,14 +14,16 @@ from oobgrader.lms.system import BY_HAND, Owner, Work
 
 def of(course: Course, name: str, handed_in: Iterable[str]) -> list[Owner]:
     """Everyone on the roster, and an owner for any work that is not known to be theirs."""
-    works, enrolled = roster.works(course, name, handed_in), roster.enrolled(course, name)
+    works, enrolled = roster.works(course, name, counting(course, name, handed_in)), roster.enrolled(course, name)
     listed = roster.remembered(course, name)
     # A group's number stays in the gradebook after its work is removed.
     unlisted = [it.id for it in enrolled.values() if it.one_off and it.id not in listed]
     removed = attempts.works(course, name, set(unlisted) - {work.id for work in works})
     people = _candidates(enrolled, listed, [*works, *removed])
     matching = match(people, works, trusts_ids=True)  # a roster may call a student by another name than the download
-    uncollected = dict.fromkeys(Facts.load(course, name).uncollected, "the worksheet shows work that was not collected")
+    uncollected = dict.fromkeys(
+        Facts.load(course, name).uncollected, "the worksheet shows work, but none of theirs is here"
+    )
     doubts = uncollected | matching.doubts
 
     owners = []
@@ -38,10 +40,21 @@ def of(course: Course, name: str, handed_in: Iterable[str]) -> list[Owner]:
                 first, last = (person.first, person.last) if person.name else split_name(work.name)
                 one_off = person.one_off if work.system is BY_HAND else work.one_off
                 person = replace(person, first=first, last=last, one_off=one_off)
-            owners.append(Owner(person, work, through_group))
+            owners.append(Owner(person, work, through_group, rival=matching.split_groups.get(person.id, "")))
         elif as_typed(person.id) not in taken and not roster.is_test_student(person):
             owners.append(Owner(person, doubt=doubts.get(person.id, "")))
     return sorted(owners, key=lambda owner: owner.id)
+
+
+def counting(course: Course, name: str, handed_in: Iterable[str]) -> list[str]:
+    """The ids of the work that counts. Any that was removed gives way to a teammate's that is still there."""
+    handed_in, present = set(handed_in), set(course.students(name))
+    if handed_in - present:
+        people = [person for person in roster.remembered(course, name).values() if not person.one_off]
+        matching = match(people, attempts.works(course, name, sorted(handed_in & present)), trusts_ids=True)
+        sharing = set(map(as_typed, matching.through_group))
+        handed_in = {work for work in handed_in if work in present or as_typed(work) not in sharing}
+    return sorted(handed_in)
 
 
 def deadlines(course: Course, name: str, facts: Facts, handed_in: Iterable[str]) -> dict[str, Deadline]:
@@ -49,7 +62,7 @@ def deadlines(course: Course, name: str, facts: Facts, handed_in: Iterable[str])
     found = {work: Deadline(it.due, it.extension) for work, it in facts.standings.items() if it.due or it.extension}
     if not facts.extensions:
         return found
-    works = attempts.works(course, name, handed_in)
+    works = attempts.works(course, name, counting(course, name, handed_in))
     people = roster.remembered(course, name)
     matching = match(list(people.values()), works, trusts_ids=True)
     own_ids = [(work.id, work) for work in works if not (work.system.names_groups and work.id in people)]

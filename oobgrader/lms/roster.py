@@ -13,7 +13,7 @@ from oobgrader.errors import UsageError
 from oobgrader.files import save
 from oobgrader.lms import attempts, records
 from oobgrader.lms.facts import Facts
-from oobgrader.lms.matching import match
+from oobgrader.lms.matching import group_key, match
 from oobgrader.lms.people import Person, as_typed, split_name, words
 from oobgrader.lms.system import Work
 
@@ -115,6 +115,17 @@ def remembered(course: Course, name: str | None) -> dict[str, Person]:
     )
     everyone = for_term | own.people
     return {one.id: replace(one, group=groups.get(one.id, Person("")).group) for one in everyone.values()}
+
+
+def with_groups_renamed(course: Course, name: str, works: Sequence[Work]) -> dict[str, Person]:
+    """The assignment's own people, by id. A group that has the number of an earlier one is that group."""
+    numbered = {work.id: work.name for work in works if work.system.names_groups and work.name}
+    earlier = attempts.works(course, name, numbered)
+    renamed = {
+        group_key(it.name): numbered[it.id] for it in earlier if group_key(it.name) != group_key(numbered[it.id])
+    }
+    own = (person for person in remembered(course, name).values() if person.one_off)
+    return {it.id: replace(it, group=it.group and renamed.get(group_key(it.group), it.group)) for it in own}
 
 
 def _settle_groups(course: Course) -> list[str]:

@@ -91,11 +91,14 @@ class Sheet:
         ]
 
     def _likely_columns(self, assignment: str) -> list[int]:
-        """'Homework 2: Regression' will do for `regression`, unless that guess would overwrite somebody's mark."""
+        """'Homework 2: Regression' will do for `regression`, unless that guess would overwrite somebody's mark.
+
+        'Regression peer review' won't.
+        """
         if found := self._headed(assignment):
             return found
         parts = r"[\W_]*".join(re.findall(r"[^\W\d_]+|\d+", assignment))
-        mention = re.compile(rf"(?<![^\W_]){parts}(?![^\W_])", re.IGNORECASE)
+        mention = re.compile(rf"(?<![^\W_]){parts}(?!\s*[^\W_])", re.IGNORECASE)
         found = [column for column, title in self.titles().items() if mention.search(title)]
         cells = (self.table.cell(line.row, column) for line in self.lines for column in found)
         return [] if len(found) == 1 and any(number(cell) is not None for cell in cells) else found

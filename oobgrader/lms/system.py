@@ -116,6 +116,7 @@ class Owner:
     work: Work | None = None
     through_group: bool = False
     doubt: str = ""  # why some work may be theirs, though none counts
+    rival: str = ""  # in words, any other work of their group, where they have their own
 
     @property
     def id(self) -> str:

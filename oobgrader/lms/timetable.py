@@ -21,11 +21,11 @@ class Timetable:
     def __init__(self, course: Course, name: str, sheet: Sheet, works: Sequence[Work], replaces: bool = False) -> None:
         self.course, self.name = course, name
         listed = {line.person.id: line.person for line in sheet.lines}
-        known = {it.id: it for it in roster.remembered(course, name).values() if it.one_off}
+        known = roster.with_groups_renamed(course, name, works)
         alike = [it for it in listed.values() if it.id in known and _is_same_person(it, known[it.id])]
         known = {} if replaces and not alike else known
         groups = {person.group for person in known.values() if person.group}
-        self.regrouped = [person for person in alike if person.group != known[person.id].group]
+        self.regrouped = [person for person in alike if group_key(person.group) != group_key(known[person.id].group)]
         self.regrouped += [person for person in listed.values() if person.id not in known and person.group in groups]
         self.people = [self._in_their_group(person, known) for person in listed.values()]
         matching = match(self.people, works)
@@ -36,10 +36,13 @@ class Timetable:
         self.works = {work.id: work for work in matching.works.values()}
         # The row of a student who has moved shows the work of their new group.
         moved = {person.id for person in self.regrouped}
-        rows = {line.person.id: sheet.state(line) for line in sheet.lines if line.person.id not in moved}
+        everyone = {line.person.id: sheet.state(line) for line in sheet.lines}
+        rows = {student: state for student, state in everyone.items() if student not in moved}
         by_work = grouped((it for it in rows if it in matching.works), lambda student: matching.works[student].id)
         self.states = {work: _of_a_group([rows[it] for it in members]) for work, members in by_work.items()}
-        self.uncollected = [student for student in rows if rows[student].time and student not in matching.works]
+        self.uncollected = [it for it, state in everyone.items() if state.time and it not in matching.works]
+        before_and_after = [*self.regrouped, *(known[it] for it in moved & known.keys())]
+        self.changed_groups = {group_key(person.group) for person in before_and_after if person.group}
         self.short_groups = {group_key(it.group) for it in known.values() if it.group and it.id not in rows}
 
     def _in_their_group(self, person: Person, known: dict[str, Person]) -> Person:
@@ -72,25 +75,28 @@ class Timetable:
             notes += [f"{work}: {note}" for note in _take_deadline(standing, state, class_due, has_last_word)]
             if self.works[work].system is not BY_HAND:
                 is_late = state.is_late or bool(state.time and class_due and state.time > standing.given(class_due))
-                standing.is_late_but_untimed = bool(class_due) and is_late and not ours
-                if collected:
-                    standing.is_withdrawn = not state.time and work not in (downloaded or ())
-                elif ours and not state.time:
-                    notes.append(f"{work}: the worksheet shows no work. If it was withdrawn, collect again")
+                if state.time:
+                    standing.is_late_but_untimed = bool(class_due) and is_late and not ours
+                elif work not in (downloaded or ()) and (collected or ours):
+                    standing.is_withdrawn = True
             if state.time and ours and state.time > ours:
                 standing.newer_attempt = state.time
             elif collected:
                 standing.newer_attempt = None
-            standing.is_draft = state.is_draft or (standing.is_draft and not collected and not ours)
+            if state.is_draft or (state.time and ours) or work in (downloaded or ()):
+                standing.is_draft = state.is_draft
         facts.uncollected = sorted({*self.uncollected, *([] if collected else facts.uncollected)})
         if collected:
-            notes += [f"{student}: the worksheet shows work that the download lacks" for student in self.uncollected]
+            notes += [
+                f"{student}: the worksheet shows work, but none of theirs is here" for student in self.uncollected
+            ]
         roster.remember(self.course, self.people, self.name)
         facts.is_regrouped = bool(self.regrouped) or (facts.is_regrouped and not collected)
         if self.regrouped:
             notes.append(
                 f"the worksheet has other groups for {', '.join(map(str, self.regrouped))}. {self.name} keeps those "
-                f"that it had. To change them, run `oobtools roster WORKSHEET --assignment {self.name}`"
+                f"that it had. To change them, run `oobtools roster WORKSHEET --assignment {self.name} --replace`, "
+                "and collect again"
             )
         return notes
 

@@ -200,7 +200,7 @@ class Desk:
                 report.write(self.course, self.name, results)
                 self.assignment = load_assignment(self.course, self.name)  # it says what is hidden from students
                 with self._entries() as entries:
-                    for result in (result for result in results if result.student_id in students):
+                    for result in (it for it in results if it.student_id in students and it.status != "missing"):
                         pages.write(entries, self.assignment, result.student_id, not result.hold)
                 self.upkeep_fault = ""
             except Exception as error:

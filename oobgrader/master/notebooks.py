@@ -114,8 +114,8 @@ class Assignment:
         """Whether a file has all the lines that some model answer adds, and they are too many for chance."""
         lines = {b"".join(line.split()) for line in self.files[file].splitlines()} if file.endswith(".py") else set()
         for cell in (cell for master in self.masters for cell in master.cells if cell.role == "answer"):
-            model, given = ({"".join(it.split()) for it in text.split("\n")} for text in (cell.model, cell.released))
-            added = {line.encode() for line in model - given if not line.startswith(("#", "import", "from"))}
+            own = (it for it in cell.model.split("\n") if not re.match(r"\s*(#|import |from )", it))
+            added = {b"".join(it.encode().split()) for it in own if it not in cell.released.split("\n")} - {b""}
             if added <= lines and sum(map(len, added)) >= 12:
                 return True
         return False

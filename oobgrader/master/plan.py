@@ -20,6 +20,7 @@ class FileUse(Enum):
     RELEASED_BEFORE = "it is already in the release folder"
     NAMED_SOLUTION = "the student version names it, but it holds a solution or a hidden test"
     NAMED_ANSWER = "the student version names it, but it has the lines of a model answer"
+    LISTED = "a model answer lists its folder, and students' answers may depend on what is there"
     UNUSED = "the student version neither uses nor names it"
     HIDDEN_TESTS = "only hidden tests open it"
     MAYBE_A_KEY = "only a model answer opens it, and the student version never mentions it"

@@ -65,6 +65,7 @@ class _Sharing:
         self.plan, self.assignment = outcome.plan, outcome.plan.assignment
         self.written = written_files(outcome)
         self.openings = [it for it in _openings(outcome) if it.name in self.assignment.files.keys() - self.written]
+        self.listings = [it for it in _openings(outcome) if it.name.endswith("/")]
         self.read = {it.name for it in self.openings}
         self.read_visibly = {it.name for it in self.openings if not it.is_hidden}
         self.read_by_given_code = {it.name for it in self.openings if not (it.is_hidden or it.by_an_answer)}
@@ -158,6 +159,12 @@ class _Sharing:
         ]
         for test in (cell for cell in self.plan.cells if cell.role == "test" and cell.hidden_part):
             lent[test].update(name for name in spare if naming.names_path(test.hidden_part, name))
+        for listing in (
+            listing for listing in self.listings if listing.is_hidden
+        ):  # and another answer may want others
+            inside = {name for name in spare if name.startswith(listing.name) and not self.assignment.has_markers(name)}
+            lent[listing.cell] |= inside
+            to_answers[listing.cell] |= inside if listing.within_an_answer else set()
         return self.plan.changing(
             {
                 cell: replace(
@@ -196,6 +203,8 @@ class _Sharing:
             return FileUse.NAMED
         if is_released:
             return FileUse.RELEASED_BEFORE
+        if any(it.within_an_answer and not it.is_hidden and name.startswith(it.name) for it in self.listings):
+            return FileUse.LISTED
         return FileUse.UNCLEAR if self.unproved and name in assignment.given else FileUse.UNUSED
 
 

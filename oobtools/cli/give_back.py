@@ -102,7 +102,7 @@ def _not_final(rows: list["Mark"]) -> list[str]:
 
 
 def _export_one(course: "Course", arguments: argparse.Namespace, results: list["StudentResult"]) -> None:
-    from oobgrader.export import marks, plain
+    from oobgrader.export import fill, marks, plain
 
     rows = marks.by_student(course, arguments.name, results)
     plain.assignment(rows, arguments.output)
@@ -110,6 +110,7 @@ def _export_one(course: "Course", arguments: argparse.Namespace, results: list["
     tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
     print(f"Wrote {arguments.output}: {tally}.")
     list_under("Not final", _not_final(rows))
+    list_under(fill.SPLIT, [f"{row.id}: {row.owner.rival}" for row in rows if row.owner.rival])
     list_under("Above the maximum", [row.id for row in rows if (row.result.score or 0) > row.result.max_score])
 
 

@@ -165,7 +165,11 @@ def _extend(arguments: argparse.Namespace) -> None:
     with telling_moves(course, name):
         unchecked = extensions.give(course, name, arguments.students, until)
         who = ", ".join(arguments.students)
-        print(f"{name} is due {in_words(until)} for {who}." if until else f"The extension is taken back for {who}.")
+        print(
+            f"{name} is extended to {in_words(until)} for {who}."
+            if until
+            else f"The extension is taken back for {who}."
+        )
         if course.due(name) is None:
             print(f"{name} has no due date yet, so nobody has a late penalty.")
         list_under("With no roster and no work yet, nothing shows that these are the ids in the download", unchecked)

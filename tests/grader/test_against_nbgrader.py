@@ -428,6 +428,7 @@ def test_jupyters_extensions_and_settings_have_their_effect(tmp_path, monkeypatc
         "agg": "matplotlib.use('Agg')",
         "off": "plt.close(plt.figure())\nplt.ioff()",
         "off-at-first": "plt.ioff()",
+        "counts": "get_ipython().events.register('post_run_cell', lambda r: print(f'{r.execution_count:d}'))",
         "all": "get_ipython().ast_node_interactivity = 'all'",
     }
 
@@ -440,3 +441,20 @@ def test_jupyters_extensions_and_settings_have_their_effect(tmp_path, monkeypatc
 
     results = compare(tmp_path, cells, {}, notebooks_of)
     assert {who: it.score for who, it in results.items() if it.score != 3} == dict.fromkeys(["agg", "off", "magic"], 2)
+
+
+def test_a_hidden_test_has_every_file_of_a_folder_that_is_listed(tmp_path):
+    total = "def total(folder): return sum(int(open(file).read()) for file in glob.glob(folder + '/{}'))"
+    cells = [
+        locked("setup", "import glob, os"),
+        answer("a1", total.format("*.csv")),
+        graded("t1", "", "assert total('cases') == 9"),
+        graded("t2", "", "assert total and os.listdir('other') == ['unread.txt']"),
+    ]
+    files = {"cases/a.csv": "9", "cases/a.json": "9", "other/unread.txt": ""}
+
+    def notebooks_of(room):
+        return {who: room.solved().change("a1", total.format(it)) for who, it in {"json": "*.json", "all": "*"}.items()}
+
+    results = compare(tmp_path, cells, files, notebooks_of)
+    assert {who: it.score for who, it in results.items()} == {"model": 2, "json": 2, "all": 1}

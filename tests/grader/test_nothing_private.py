@@ -202,10 +202,15 @@ def test_a_file_that_is_deleted_from_the_release_folder_leaves_the_pages(tmp_pat
     ("file", "model", "hidden"),
     [
         ("solution.py", "n = sum(range(3)) - 1", "assert n == 2"),
+        ("sales/decoy.txt", "import glob\nn = 1 + len(glob.glob('sales/*.csv'))", "assert n"),
         ("data/fold1.csv", "", "k = 1\nassert n == int(open(f'data/fold{k}.csv').read()[-1])"),
     ],
 )
-def test_release_asks_about_a_named_file_that_may_be_private(tmp_path, file, model, hidden):
-    cells = [cell(f"We use `{file}`.", "markdown"), answer("a", model), graded("t", "assert n", hidden)]
+def test_release_asks_about_a_file_that_may_be_private(tmp_path, file, model, hidden):
+    cells = [
+        cell(f"We use `{file}`." * ("glob" not in model), "markdown"),
+        answer("a", model),
+        graded("t", "assert n", hidden),
+    ]
     room = Classroom(tmp_path, cells, {file: "n = sum(range(3)) - 1"})
     assert f"['{file}']" in room.command("oobtools", "release", NAME, status=1)

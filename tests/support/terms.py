@@ -160,7 +160,7 @@ class _Term(RuleBasedStateMachine):
                     files[f"{called}_{id}_assignsubmission_file/{file}"] = content
         return lms.pack(self.root / "download.zip", files, (2027, 3, 1, 0, self.clock, 0))
 
-    def sheet(self, name):
+    def sheet(self, name, with_a_download=False):
         """Moodle's shows today's teams, whichever did the work."""
         ids = [self.id(name, student) for student in STUDENTS]
         if self.system != "Moodle":
@@ -173,7 +173,8 @@ class _Term(RuleBasedStateMachine):
             piece = model.pieces.get(self.teams_of(name).get(student, student))
             extension = f" - Extension granted until: {EXTENDED:%d %B %Y, %I:%M %p}" * (student in model.extended)
             row[1:4] = f"Student {student}", f"student{student}@example.org", f"Submitted{extension} -  - "
-            row[7] = f"{piece.in_lms.time:%A, %d %B %Y, %I:%M %p}" if piece else "-"
+            is_shown = piece and (piece.is_there or piece.graded or with_a_download)
+            row[7] = f"{piece.in_lms.time:%A, %d %B %Y, %I:%M %p}" if is_shown else "-"
         if self.teams:
             rows = lms.with_groups(rows, [f"Team {self.teams[student]}" for student in STUDENTS])
         return lms.write_sheet(self.root / "sheet.csv", rows)
@@ -191,7 +192,7 @@ class _Term(RuleBasedStateMachine):
         return self.oobtools("roster", path, "--groups", "Team", *options)
 
     def collect(self, name):
-        sheet = ["--sheet", self.sheet(name)] if self.system == "Moodle" else []
+        sheet = ["--sheet", self.sheet(name, with_a_download=True)] if self.system == "Moodle" else []
         zone = [] if self.models[name].has_zone else ["--timezone", "Asia/Tokyo"]
         self.oobtools("collect", name, self.download(name), *sheet, *zone)
         self.models[name].has_zone = True
@@ -227,6 +228,8 @@ class _Term(RuleBasedStateMachine):
         if self.system == "Moodle":
             model.teams = self.teams_of(name)
         key = model.teams.get(student, student) if self.system == "Moodle" else student
+        if self.system == "Moodle" and any((self.teams[n] == key) != (it == key) for n, it in model.teams.items()):
+            return  # the team that the assignment knows can no longer hand in
         earlier = model.pieces.get(key)
         is_late = self.system != "Canvas" and (is_late or bool(earlier and earlier.in_lms.is_late))
         time = datetime(2027, 2, 1, 9 if is_late else 8, self.clock)  # the class is due at 9:00 in Tokyo
@@ -283,6 +286,8 @@ class _Term(RuleBasedStateMachine):
     @rule(data=st.data())
     def accept(self, data):
         name, key, piece = data.draw(st.sampled_from(self.pieces(lambda piece: piece.is_current)))
+        if not any(own is piece for _, _, own in self.expected(name).values()):  # it gave way to a teammate's
+            return
         self.oobtools("accept", name, self.work_id(name, key))
         piece.is_hand_mark_outdated = False
         piece.is_removal_accepted = not piece.is_there

@@ -289,6 +289,7 @@ def test_removing_one_of_two_teammates_folders_gives_the_team_the_others_mark(co
     load_teams(course, oobtools, "AAA")
     strict({lms.canvas(11): WRONG, lms.canvas(12): RIGHT})
     assert standings(course, oobtools) == {"11": ("0", "yes"), "12": ("4", "yes"), "13": ("", "no")}
+    assert "11: Team A also has the work of 12" in oobtools("export", "ps1", "--output", "out.csv")[1]
     shutil.rmtree(course / "submitted/11")
     assert standings(course, oobtools) == dict.fromkeys(["11", "12", "13"], ("4", "yes"))
     sheet = lms.write_sheet(course / "sheet.csv", lms.canvas_sheet([11, 12, 13]))
@@ -316,18 +317,21 @@ def test_a_new_worksheet_does_not_date_an_old_download(course, oobtools, strict,
     rows[1][7] = LATE
     download = lms.pack(course / "d.zip", files, (2026, 2, 1 + 2 * is_downloaded_again, 9, 0, 0))
     said = oobtools("collect", "ps1", download, "--sheet", lms.write_sheet(course / "sheet.csv", rows))[1]
-    assert "12: the worksheet shows work that the download lacks" in said
+    assert "12: the worksheet shows work, but none of theirs is here" in said
     assert standings(course, oobtools) == {"11": expected, "12": ("", "no")}
 
 
-def test_work_that_was_withdrawn_in_moodle_is_not_final(course, oobtools, strict):
+@pytest.mark.parametrize("command", ["collect", "export"])
+def test_work_that_was_withdrawn_in_moodle_is_not_final(course, oobtools, strict, command):
     rows = lms.moodle_sheet([11, 12])
     strict({lms.moodle(11): RIGHT, lms.moodle(12): RIGHT}, "--sheet", lms.write_sheet(course / "sheet.csv", rows))
     standings(course, oobtools)
     rows[2][3], rows[2][7] = "No submission", "-"
     sheet = lms.write_sheet(course / "sheet.csv", rows)
-    assert "12: the worksheet shows no work" in oobtools("export", "ps1", "--into", sheet, "--output", "up.csv")[1]
-    assert "12: 4 is now 4 (not final)" in strict({lms.moodle(11): RIGHT}, "--sheet", sheet)
+    if command == "export":
+        assert "12: 4 is now 4 (not final)" in oobtools("export", "ps1", "--into", sheet, "--output", "up.csv")[1]
+    else:
+        assert "12: 4 is now 4 (not final)" in strict({lms.moodle(11): RIGHT}, "--sheet", sheet)
 
 
 def test_a_moodle_group_whose_ungraded_work_was_removed_is_no_student(course, oobtools, strict):
@@ -335,6 +339,40 @@ def test_a_moodle_group_whose_ungraded_work_was_removed_is_no_student(course, oo
     strict({f"Team {it}_{ord(it)}_assignsubmission_file/ps1.ipynb": RIGHT for it in "AB"}, "--sheet", sheet)
     shutil.rmtree(course / "submitted/66")
     assert list(standings(course, oobtools)) == ["11", "12"]
+
+
+def test_work_that_comes_after_its_moodle_group_changed_waits_for_the_instructor(course, oobtools, strict):
+    def sheet(groups):
+        rows = lms.with_groups(lms.moodle_sheet([11, 12, 13]), [f"Team {it}" for it in groups])
+        return lms.write_sheet(course / "sheet.csv", rows)
+
+    files = {f"Team {it}_{ord(it)}_assignsubmission_file/ps1.ipynb": RIGHT for it in "AB"}
+    strict(dict([*files.items()][:1]), "--sheet", sheet("ABC"))
+    strict(files, "--sheet", sheet("ACB"))
+    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("4", "no"), "13": ("", "no")}
+    oobtools("roster", "sheet.csv", "--assignment", "ps1")
+    assert standings(course, oobtools)["13"] == ("4", "no")  # its time is not known yet
+    strict(files, "--sheet", "sheet.csv")
+    after = standings(course, oobtools)
+    assert (after["12"][0], after["13"]) == ("", ("4", "yes"))
+
+
+@pytest.mark.parametrize("names", [("Owls", "Bats"), ("Team B", "Team A")])
+def test_a_moodle_group_that_is_renamed_keeps_its_mark(course, oobtools, strict, names):
+    for one, other in (("Team A", "Team B"), names):
+        sheet = lms.write_sheet(course / "sheet.csv", lms.with_groups(lms.moodle_sheet([11, 12]), [one, other]))
+        files = {f"{one}_1_assignsubmission_file/a.ipynb": RIGHT, f"{other}_2_assignsubmission_file/a.ipynb": WRONG}
+        assert "other groups" not in strict(files, "--sheet", sheet)
+        assert {who: it[0] for who, it in standings(course, oobtools).items()} == {"11": "4", "12": "0"}
+
+
+def test_an_extension_reaches_the_work_that_a_removed_teammates_gave_way_to(course, oobtools, strict):
+    oobtools("roster", lms.write_sheet(course / "t.csv", [["id", "T"], ["s1", "A"], ["s2", "A"]]), "--groups", "T")
+    strict(lms.blackboard("s1", RIGHT) | lms.blackboard("s2", RIGHT, "2026-02-02-09-00-00"), "--timezone", "UTC")
+    standings(course, oobtools)
+    shutil.rmtree(course / "submitted/s1")
+    oobtools("extend", "ps1", "s1", "--days", 3)
+    assert standings(course, oobtools) == dict.fromkeys(["s1", "s2"], ("4", "yes"))
 
 
 def test_late_work_that_was_collected_without_its_time_is_held_back(course, oobtools, strict):

@@ -13,7 +13,7 @@ from oobgrader.lms.sheet import Gradebook, Line, Sheet, lines, name_columns
 from oobgrader.lms.system import Clues, System, Upload, Work
 from oobgrader.lms.table import Table
 
-_NAME = re.compile(r"(?P<head>.+?_.+?)_(?P<word>[^_\d]+)_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
+_NAME = re.compile(r"(?P<head>.+?_.+?)_[^_\d]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 _RECEIPT = re.compile(r"[^:\uff1a]*[:\uff1a](.*)[(\uff08]([^()\uff08\uff09]+)[)\uff09]\s*")
 
 

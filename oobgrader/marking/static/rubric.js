@@ -20,17 +20,20 @@ export function editRubric(key, onSaved) {
   dialog.showModal();
   get("question", { key }).then(({ uses }) => showUses(uses), () => {});
 
-  // Until some item has points, or the start is chosen, it follows the points: deductions come off full marks.
-  let isStartChosen = seen.start === "full" || seen.items.some((item) => item.points);
+  // Until a new rubric's start is chosen, it follows the points: deductions come off full marks.
+  let isStartChosen = seen.items.length > 0;
   form.oninput = ({ target }) => {
     isStartChosen ||= target === start;
-    const worths = typedRubric().items.map((item) => Number(item.points.replace("−", "-").replace(",", ".")));
-    if (!isStartChosen) start.value = worths.some((it) => it < 0) && !worths.some((it) => it > 0) ? "full" : "zero";
+    if (!isStartChosen) start.value = onlyDeducts(typedRubric()) ? "full" : "zero";
   };
 
   form.onsubmit = async (event) => {
     event.preventDefault();
     const mine = typedRubric();
+    if (mine.start === "zero" && onlyDeducts(mine)) {
+      refusal.textContent = "Not saved. Deductions from zero can only give 0. Add an item with points, or start from full marks, which also changes the marks already given.";
+      return;
+    }
     try {
       await flush();
       const { rubric, wouldUnmark } = await put("rubric", { key, rubric: mine, seen, mayUnmark });
@@ -55,6 +58,11 @@ export function editRubric(key, onSaved) {
       refusal.append([" It now has:", ...lines, "Your changes are added to it above. Check them, and save again."].join("\n"));
     }
   };
+}
+
+function onlyDeducts({ items }) {
+  const worths = items.map((item) => Number(item.points.replace("−", "-").replace(",", ".")));
+  return worths.some((it) => it < 0) && !worths.some((it) => it > 0);
 }
 
 function fill(rubric) {

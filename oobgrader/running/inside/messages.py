@@ -240,7 +240,7 @@ class OutOfMemory(Message, frozen=True):
 
 
 class OpenedFile(Message, frozen=True):
-    name: str  # relative to the folder
+    name: str  # relative to the folder. That of a folder that was listed ends in a slash.
     is_overwritten: bool
     cells: tuple[int, ...]  # those whose code was running, the innermost first
 

@@ -1,4 +1,4 @@
-"""Watch which files the model answers open, and which modules they import."""
+"""Watch which files the model answers open, which folders they list, and which modules they import."""
 
 import os
 import sys
@@ -24,7 +24,8 @@ class Observer:
         return Report(opened=opened, imported=imported)
 
     def _hear(self, event: str, arguments: tuple[object, ...]) -> None:
-        if event not in ("open", "sqlite3.connect"):
+        is_listing = event in ("os.listdir", "os.scandir") and "importlib" not in sys._getframe(1).f_code.co_filename
+        if event not in ("open", "sqlite3.connect") and not is_listing:
             return
         file, flags = arguments[0], arguments[2] if event == "open" else os.O_RDWR
         if not isinstance(file, str | bytes | os.PathLike) or not isinstance(flags, int):
@@ -33,4 +34,5 @@ class Observer:
         for folder in filter(path.is_relative_to, self.folders):
             running = (cell_number(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(sys._getframe()))
             cells = tuple(dict.fromkeys(filter(None, running)))
-            self.opened[OpenedFile(path.relative_to(folder).as_posix(), bool(flags & os.O_TRUNC), cells)] = None
+            name = path.relative_to(folder).as_posix() + "/" * is_listing
+            self.opened[OpenedFile(name, bool(flags & os.O_TRUNC), cells)] = None

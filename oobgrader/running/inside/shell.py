@@ -142,8 +142,8 @@ class Shell(InteractiveShell):
         name, value, first_error, shown = file_name(code.cell), None, None, ""
         self._empty_descriptor_2()  # of what another fork wrote
         about = ExecutionInfo(code.source, store_history=True, silent=False, shell_futures=True, cell_id=None)
-        self.events.trigger("pre_execute")  # extensions such as autoreload work through these
-        self.events.trigger("pre_run_cell", about)
+        self._tell_extensions("pre_execute")
+        self._tell_extensions("pre_run_cell", about)
         try:
             source = self.transform_cell(code.source)
             linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
@@ -176,10 +176,20 @@ class Shell(InteractiveShell):
                 if not goes_on:
                     break
         self._draw_figures(code, announce)
-        self.events.trigger("post_run_cell", ExecutionResult(about))
+        result = ExecutionResult(about)
+        vars(result).update(execution_count=code.cell, result=value, error_in_exec=first_error)
+        self._tell_extensions("post_run_cell", result)
         if self._empty_descriptor_2():
             self.captured.leniencies.add(Leniency.STDERR)
         return Execution(value if has_value else None, first_error or self.captured.swallowed_error, shown)
+
+    def _tell_extensions(self, event: str, *arguments: object) -> None:
+        """Such as autoreload. One may fail only because this isn't quite Jupyter, so that costs no marks."""
+        earlier = self.captured.swallowed_error
+        self.events.trigger(event, *arguments)
+        if self.captured.swallowed_error is not earlier:
+            self.captured.swallowed_error = earlier
+            self.captured.leniencies.add(Leniency.WENT_ON)
 
     def _evaluate(self, statement: ast.stmt, name: str) -> object:
         if isinstance(statement, ast.Expr):
