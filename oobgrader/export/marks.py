@@ -51,7 +51,8 @@ def to_return(course: Course, name: str) -> list[StudentResult]:
     """The class's results. If there are none to give back, the error names the step that was skipped."""
     if not (results := if_graded(course, name)):
         course.require_work(name)
-        raise UsageError(f"{name} has not been graded yet. Run `oobtools grade {name}`.")
+        since = "since its work changed" if has_been_graded(course, name) else "yet"
+        raise UsageError(f"{name} has not been graded {since}. Run `oobtools grade {name}`.")
     return results
 
 
