@@ -21,6 +21,7 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolut
 _TO_ASK_ABOUT = (
     FileUse.NAMED_ANSWER,
     FileUse.LISTED,
+    FileUse.NAMED_HIDDEN,
     FileUse.MAYBE_A_KEY,
     FileUse.RELEASED_MAYBE_A_KEY,
     FileUse.UNCLEAR,

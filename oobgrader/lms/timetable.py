@@ -1,5 +1,6 @@
 """Take from a grade sheet what a download doesn't say: times, drafts, due dates, extensions and groups."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -40,6 +41,13 @@ class Timetable:
         rows = {student: state for student, state in everyone.items() if student not in moved}
         by_work = grouped((it for it in rows if it in matching.works), lambda student: matching.works[student].id)
         self.states = {work: _of_a_group([rows[it] for it in members]) for work, members in by_work.items()}
+        # But an extension is the student's own.
+        self.movers_extensions = [
+            (matching.works[student].id, until)
+            for student in sorted(moved & matching.works.keys())
+            if (until := everyone[student].extension)
+        ]
+        self.due_dates = Counter(state.due for state in everyone.values())
         self.uncollected = [it for it, state in everyone.items() if state.time and it not in matching.works]
         before_and_after = [*self.regrouped, *(known[it] for it in moved & known.keys())]
         self.changed_groups = {group_key(person.group) for person in before_and_after if person.group}
@@ -50,6 +58,12 @@ class Timetable:
             return replace(person, group=known[person.id].group)
         return replace(person, group="") if self.regrouped else person
 
+    def _usual_due_date(self, class_due: datetime | None, zone: tzinfo | None) -> datetime | None:
+        """The class's in the LMS, if that isn't ours. Once anybody has an override, all the other rows show it."""
+        [(commonest, rows)] = self.due_dates.most_common(1)
+        has_ours = any(in_utc(due, zone) == class_due for due in self.due_dates if due)
+        return commonest if rows > max(1, self.due_dates.total() / 2) and not has_ours else None
+
     def take_in(self, facts: Facts, downloaded: Collection[str] | None = None) -> list[str]:
         """Returns what is worth a look.
 
@@ -57,7 +71,10 @@ class Timetable:
         """
         class_due, zone, notes = self.course.due(self.name), zone_named(facts.time_zone), []
         collected = downloaded is not None
-        states = {work: _in_utc(state, zone) for work, state in self.states.items()}
+        usual = self._usual_due_date(class_due, zone)
+        states = {work: _in_utc(_as_more_time(state, usual), zone) for work, state in self.states.items()}
+        for work, until in self.movers_extensions:
+            facts.standing(work).extension = max(in_utc(until, zone), facts.standing(work).extension or datetime.min)
         stored = {work: History.load(self.course, self.name, work).time for work in states}
         shifts = [it.time - ours for work, it in states.items() if it.time and (ours := stored[work])]
         if not collected and is_another_zone(shifts):
@@ -116,6 +133,13 @@ def _take_deadline(standing: Standing, state: State, class_due: datetime | None,
     if deadline > by_the_sheet.given(class_due):
         return [f"it is still due {in_words(deadline)}, from an earlier worksheet, though this one gives less time"]
     return [f"by the worksheet, it is due {in_words(deadline)}"] if deadline != earlier.given(class_due) else []
+
+
+def _as_more_time(state: State, usual: datetime | None) -> State:
+    """A date that is nobody's own takes no time away, so that the instructor can still give the class longer."""
+    if usual is None or state.due != usual:
+        return state
+    return replace(state, due=None, extension=max(usual, state.extension or usual))
 
 
 def _in_utc(state: State, zone: tzinfo | None) -> State:

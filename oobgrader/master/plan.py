@@ -23,6 +23,7 @@ class FileUse(Enum):
     LISTED = "a model answer lists its folder, and students' answers may depend on what is there"
     UNUSED = "the student version neither uses nor names it"
     HIDDEN_TESTS = "only hidden tests open it"
+    NAMED_HIDDEN = "only hidden tests open it, but the student version names it"
     MAYBE_A_KEY = "only a model answer opens it, and the student version never mentions it"
     RELEASED_MAYBE_A_KEY = "only a model answer opens it, but it is already in the release folder"
     UNCLEAR = "a test has no model answer, so nothing shows whether students need it"
@@ -37,7 +38,7 @@ class FileUse(Enum):
 
     @property
     def is_for_marks_alone(self) -> bool:
-        return self in (FileUse.UNCLEAR, FileUse.REBUILT)
+        return self in (FileUse.UNCLEAR, FileUse.REBUILT, FileUse.NAMED_HIDDEN)
 
     @property
     def is_handed_out(self) -> bool:
@@ -130,7 +131,7 @@ class Plan:
     def must_run_in_order(self, master: Master) -> bool:
         """Only a test can run on a snapshot. Any other cell that can't be seen has to run in its place."""
         others = (cell for cell in master.cells if cell.role != "test")
-        if FileUse.REBUILT in self.files.values():
+        if {FileUse.REBUILT, FileUse.NAMED_HIDDEN}.intersection(self.files.values()):
             return True
         return master in self.in_order or any(cell.has_hidden_code or self.cells[cell].lent_files for cell in others)
 

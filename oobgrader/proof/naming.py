@@ -26,12 +26,12 @@ def named_files(
     # "train.csv" is no mention of a file at the top if the notebook uses data/train.csv.
     endings = {"/".join(name.split("/")[cut:]) for name in used for cut in range(1, name.count("/") + 1)}
     waiting, named = set(candidates) - endings, set[str]()
-    hidden_code = _plain("\n".join(cell.model for cell in cells if cell.has_hidden_code))
+    private = _plain("\n".join(cell.model for cell in cells if cell.model != cell.released))
     # A folder that the notebook reads from is named for that reason, and not to hand out all that is in it.
     spoken_for = {folder for name in used for folder in _folders(name)}
     folders = {folder for name in waiting for folder in _folders(name)} - spoken_for
     folders = {folder for folder in folders if by_folder and _names_folder(prose, folder)}
-    found = {name for name in waiting if folders.intersection(_folders(name)) and not names_path(hidden_code, name)}
+    found = {name for name in waiting if folders.intersection(_folders(name)) and not names_path(private, name)}
     found |= {*used, *(waiting & {"requirements.txt"})}
     text = prose
     while True:

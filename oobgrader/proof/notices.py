@@ -45,6 +45,12 @@ def notices(plan: Plan) -> Iterator[str]:
             "Nothing shows whether students have these files. So their code gets them for its "
             f"marks, but not for its feedback page. List them in Oobtools.hand_out or keep_back: {', '.join(unclear)}."
         )
+    hidden = [name for name, use in plan.files.items() if use is FileUse.HIDDEN_TESTS]
+    if released := [name for name in hidden if (plan.assignment.release_folder / name).is_file()]:
+        yield (
+            "These files are in the release folder, but only hidden tests open them, so students' code has them only "
+            f"there. If it may need them, list them in Oobtools.hand_out: {', '.join(released)}."
+        )
     if notebooks := [name for name, use in plan.files.items() if name.endswith(".ipynb") and use is FileUse.USED]:
         yield f"Students' code is given these notebooks, which nbgrader would leave out: {', '.join(notebooks)}."
 

@@ -14,7 +14,7 @@ from oobgrader.proof.trials import Outcome, Trials
 
 # After this many needed files with one folder and ending, the rest that were accessed are taken to be needed too.
 _ENOUGH_OF_A_KIND = 8
-_LENT = (FileUse.HIDDEN_TESTS, FileUse.KEPT_BACK, FileUse.MAYBE_A_KEY, FileUse.UNCLEAR)
+_LENT = (FileUse.HIDDEN_TESTS, FileUse.KEPT_BACK, FileUse.MAYBE_A_KEY, FileUse.UNCLEAR, FileUse.NAMED_HIDDEN)
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,7 @@ class _Sharing:
         only_answers = self.read_visibly - self.read_by_given_code
         mentioned = naming.mentioned_files(self.assignment, only_answers, self.read_by_given_code)
         named = naming.named_files(self.assignment, unopened, self.read_by_given_code | mentioned, not self.unproved)
+        named |= naming.named_files(self.assignment, self.read - self.read_visibly, self.read_visibly, by_folder=False)
         uses = {name: self._use(name, named, only_answers - mentioned) for name in self.assignment.files}
         withheld = {name for name, use in uses.items() if use in _LENT and name in self.assignment.given}
         return self._lending_blindly(replace(self._lending(withheld, uses), files=uses), withheld)
@@ -193,8 +194,11 @@ class _Sharing:
             return FileUse.RELEASED_MAYBE_A_KEY if is_released else FileUse.REBUILT
         if name in maybe_keys:
             return FileUse.RELEASED_MAYBE_A_KEY if is_released else FileUse.MAYBE_A_KEY
+        if name in self.read_visibly:
+            return FileUse.USED
         if name in self.read:
-            return FileUse.USED if name in self.read_visibly else FileUse.HIDDEN_TESTS
+            may_be_theirs = self.unproved and name in named and name in assignment.given
+            return FileUse.NAMED_HIDDEN if may_be_theirs and not assignment.has_markers(name) else FileUse.HIDDEN_TESTS
         if assignment.has_markers(name):
             return FileUse.NAMED_SOLUTION if name in named else FileUse.UNUSED
         if name in named and assignment.copies_an_answer(name):

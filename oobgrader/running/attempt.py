@@ -190,6 +190,8 @@ class Attempt:
         if step.cell.original and (step.part == "hidden" or self.manner.is_in_order):
             plan = self.plan.cells[step.cell.original]
             lent = plan.lent_files if step.role == "student" else plan.lent_to_answers
+            if lent and self.manner.is_in_order:  # the notebook has had these all along, and may have changed them
+                lent = lent.difference(self.plan.files_for_marks())
             if lent and plan.is_unproved:  # it may be testing the student's own file of that name
                 with self._blaming(step):
                     lent -= self.session.written_files()

@@ -20,7 +20,8 @@ def failure(report: Report) -> str:
 
 def briefly(report: Report) -> str:
     """Why a test didn't earn its points, in one line."""
-    return (report.lie or failure(report) or f"it ended in {report.value}").strip().partition("\n")[0][:200]
+    ending = f"it ended in {report.value}" if report.value else "it did not finish"
+    return (report.lie or failure(report) or ending).strip().partition("\n")[0][:200]
 
 
 def tell_notebook(notebook: Rebuilt, seed: int) -> None:

@@ -458,3 +458,21 @@ def test_a_hidden_test_has_every_file_of_a_folder_that_is_listed(tmp_path):
 
     results = compare(tmp_path, cells, files, notebooks_of)
     assert {who: it.score for who, it in results.items()} == {"model": 2, "json": 2, "all": 1}
+
+
+def test_named_files_reach_an_answer_that_has_no_model_and_a_tests_thread_can_fail_it(tmp_path):
+    in_a_thread = "def check(): assert n == 3\nthread = threading.Thread(target=check)\nthread.start()\nthread.join()"
+    cells = [
+        locked("setup", "import glob, threading"),
+        cell("Let n be the sum of `data/jan.csv`, and add an x to `log.txt`.", "markdown"),
+        answer("a1", ""),
+        graded("t1", "", "assert int(open('data/jan.csv').read()) == n"),
+        graded("t2", "", "assert open('log.txt').read() == 'ax'"),
+        graded("t3", f"n\n{in_a_thread}"),
+    ]
+    right = "n = sum(int(open(it).read()) for it in glob.glob('data/*'))\nwith open('log.txt', 'a') as f: f.write('x')"
+    room = Classroom(tmp_path, cells, {"data/jan.csv": "3", "log.txt": "a"})
+    room.submit("right", room.blank().change("a1", right))
+    room.submit("wrong", room.blank().change("a1", "n = 4"))
+    room.grade()
+    assert {who: it.score for who, it in room.results().items()} == {"right": 3, "wrong": 0}

@@ -17,7 +17,7 @@ import pytest
 from PIL import Image
 from support import lms
 from support.assignments import ROOT
-from support.classroom import NAME, Classroom, answer, cell, graded, locked, memo
+from support.classroom import NAME, Classroom, answer, cell, graded, homework, locked, memo
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="the exchange needs Linux or macOS")]
 
@@ -214,3 +214,13 @@ def test_release_asks_about_a_file_that_may_be_private(tmp_path, file, model, hi
     ]
     room = Classroom(tmp_path, cells, {file: "n = sum(range(3)) - 1"})
     assert f"['{file}']" in room.command("oobtools", "release", NAME, status=1)
+
+
+@pytest.mark.parametrize("region", ["SOLUTION", "MARK SCHEME"])
+def test_naming_a_folder_hands_out_no_picture_of_a_solution(tmp_path, region):
+    text = f"=== BEGIN {region} ===\n![](img/answer.png)\n=== END {region} ==="
+    roles = {"grade": True, "solution": True} if region == "SOLUTION" else {"task": True, "locked": True}
+    cells = [*homework(), cell("See `img/`.", "markdown"), cell(text, "markdown", "why", points=1, **roles)]
+    room = Classroom(tmp_path, cells, {"img/answer.png": "a", "img/other.png": "b"})
+    room.command("oobtools", "release", NAME)
+    assert [path.name for path in room.course.release(NAME).glob("img/*")] == ["other.png"]

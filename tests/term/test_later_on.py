@@ -375,6 +375,27 @@ def test_an_extension_reaches_the_work_that_a_removed_teammates_gave_way_to(cour
     assert standings(course, oobtools) == dict.fromkeys(["s1", "s2"], ("4", "yes"))
 
 
+def test_a_student_who_has_changed_moodle_group_can_still_get_the_old_one_an_extension(course, oobtools, strict):
+    rows = lms.with_groups(lms.moodle_sheet([11, 12]), ["Team A", "Team A"])
+    rows[1][8] = rows[2][8] = LATE
+    sheet = lms.write_sheet(course / "sheet.csv", rows)
+    strict({"Team A_1_assignsubmission_file/ps1.ipynb": RIGHT}, "--sheet", sheet, "--timezone", "UTC")
+    standings(course, oobtools)
+    rows[2][3:5] = f"No submission - Extension granted until: {LATE}", "Team B"
+    assert (
+        "11: 0 for the work of 1 is now 4"
+        in oobtools("export", "ps1", "--into", lms.write_sheet(sheet, rows), "--output", "up.csv")[1]
+    )
+
+
+def test_the_date_that_an_override_puts_in_everyones_row_leaves_the_class_its_own(course, oobtools, strict):
+    rows = lms.moodle_sheet([11, 12, 13])
+    dates = ["Due date", "29 January 2026, 00:00", "29 January 2026, 00:00", "28 January 2026, 00:00"]
+    sheet = lms.write_sheet(course / "sheet.csv", [[*row, due] for row, due in zip(rows, dates, strict=True)])
+    strict({lms.moodle(number): RIGHT for number in (11, 12, 13)}, "--sheet", sheet, "--timezone", "UTC")
+    assert [score for score, _ in standings(course, oobtools).values()] == ["4", "4", "0"]
+
+
 def test_late_work_that_was_collected_without_its_time_is_held_back(course, oobtools, strict):
     rows, files = lms.moodle_sheet([11, 12]), {lms.moodle(11): RIGHT, lms.moodle(12): RIGHT}
     rows[2][7] = LATE

@@ -229,6 +229,14 @@ def _be_like_nbgrader(shell: Shell) -> None:
         shell.captured.leniencies.add(Leniency.EVENT_LOOP)
         return run(*arguments, **options)  # type: ignore[arg-type]
 
+    def thread_failed(failure: threading.ExceptHookArgs) -> None:
+        """A test may assert in a thread of its own, and then only this report on stderr fails it."""
+        threading.__excepthook__(failure)
+        files = {frame.f_code.co_filename for frame, _ in traceback.walk_tb(failure.exc_traceback)}
+        if files & shell.authors.tests and failure.exc_type is not SystemExit:
+            shell.captured.complain(f"{failure.exc_type.__name__} in a thread")
+
+    threading.excepthook = thread_failed
     vars(builtins)["input"], vars(asyncio)["run"] = refuse_input, noted
 
 
