@@ -99,7 +99,7 @@ _WORDS = {
     Kind.DRAFT: "the LMS has it only as a draft, which was not submitted",
     Kind.NEWER_ATTEMPT: "the LMS has a newer attempt, of {0}, which has not been collected",
     Kind.LEFT_OUT: "it came only in a download that was then replaced",
-    Kind.WITHDRAWN: "a worksheet shows no work here, so it was withdrawn, or that worksheet was an old one",
+    Kind.WITHDRAWN: "a worksheet shows no work here. If it was an old one, collect again with a fresh one",
     Kind.GROUP_CHANGED: "the group had other members when this was collected than the assignment has for it",
     Kind.LATE_BUT_UNTIMED: "the worksheet has it as late, but it was collected with no time: collect with --sheet",
     Kind.EARLIER: "{0}",

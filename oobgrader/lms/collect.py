@@ -30,7 +30,7 @@ class Collected:
     system: System
     students: dict[str, str] = field(default_factory=dict)  # id: name
     changed: list[str] = field(default_factory=list)
-    with_new_files: set[str] = field(default_factory=set)
+    new_to_a_sheet: set[str] = field(default_factory=set)  # no worksheet had been read for these files
     late: list[str] = field(default_factory=list)
     timed: bool = False
     zone: str = ""  # in which the times were read, if it has a name
@@ -89,6 +89,7 @@ def collect(
         named = [Work(student, own[0].name, system) for student, own in by_student.items()]
         if renamed := roster.with_groups_renamed(course, name, named):
             roster.remember(course, list(renamed.values()), name)
+        groups = {group_key(person.group) for person in renamed.values() if person.group and system.names_groups}
 
         stored = set(os.listdir(records.folder(course) / name))  # noqa: PTH208 (only the names are wanted)
         for student, own in sorted(by_student.items()):
@@ -103,6 +104,9 @@ def collect(
                     "Nothing was lost. Put that right, and collect again."
                 ) from error
             stored.add(student)
+            if group_key(own[0].name) in groups:  # its members follow the download's name, even an older one's
+                History.load(course, name, student).rename(own[0].name)
+                report.students[student] = own[0].name
             standing = facts.standing(student)
             standing.is_left_out = standing.is_withdrawn = False
             if student in report.changed:
@@ -115,7 +119,7 @@ def collect(
             report.notes += timetable.take_in(facts, downloaded=report.students)
             for work, called in report.students.items():
                 standing = facts.standing(work)
-                standing.is_of_a_changed_group |= work in report.with_new_files
+                standing.is_of_a_changed_group |= work in report.new_to_a_sheet
                 standing.is_of_a_changed_group &= group_key(called) in timetable.changed_groups
         facts.save(course, name)
         works = [Work(student, called, system) for student, called in report.students.items()]
@@ -286,13 +290,11 @@ def _place(
         if not (is_damaged and any(known.order >= attempt.order for known in history.attempts)):
             has_changed |= history.add(attempt, files, submitted)
 
-    if report.system.names_groups and first.name:  # its members follow the download's name, even an older one's
-        history.rename(first.name)
     report.students[student] = history.attempts[-1].name or first.name
     if has_changed:
         report.changed.append(student)
-    if not earlier or earlier.digest != history.attempts[-1].digest:
-        report.with_new_files.add(student)
+    if not (earlier and earlier.time) or earlier.digest != history.attempts[-1].digest:
+        report.new_to_a_sheet.add(student)
         if earlier and earlier.time and attempt.time == earlier.time:
             report.notes.append(f"{student}: the files are new, but the time is not. Is the worksheet an old one?")
     if history.attempts[-1].late:

@@ -7,7 +7,7 @@ from datetime import datetime
 from oobgrader.course import Course
 from oobgrader.lms import attempts, roster
 from oobgrader.lms.facts import Deadline, Facts
-from oobgrader.lms.matching import match
+from oobgrader.lms.matching import match, name_agrees
 from oobgrader.lms.people import Person, as_typed, split_name, words
 from oobgrader.lms.system import BY_HAND, Owner, Work
 
@@ -25,6 +25,10 @@ def of(course: Course, name: str, handed_in: Iterable[str]) -> list[Owner]:
         Facts.load(course, name).uncollected, "the worksheet shows work, but none of theirs is here"
     )
     doubts = uncollected | matching.doubts
+    strange = [it for it in works if it.system.may_name_a_group and not name_agrees(listed.get(it.id, Person("")), it)]
+    if len(strange) > len(works) / 2:
+        why = "most of the work bears names that the roster lacks, which may be those of groups"
+        doubts = dict.fromkeys(enrolled, why) | doubts
 
     owners = []
     for work in matching.unclaimed(works):

@@ -122,8 +122,12 @@ def with_groups_renamed(course: Course, name: str, works: Sequence[Work]) -> dic
     numbered = {work.id: work.name for work in works if work.system.names_groups and work.name}
     earlier = attempts.works(course, name, numbered)
     renamed = {
-        group_key(it.name): numbered[it.id] for it in earlier if group_key(it.name) != group_key(numbered[it.id])
+        group_key(it.name): numbered[it.id]
+        for it in earlier
+        if it.name and group_key(it.name) != group_key(numbered[it.id])
     }
+    # Any other group that had one of these names has it no more.
+    renamed = dict.fromkeys(map(group_key, renamed.values()), "") | renamed
     own = (person for person in remembered(course, name).values() if person.one_off)
     return {it.id: replace(it, group=it.group and renamed.get(group_key(it.group), it.group)) for it in own}
 

@@ -32,8 +32,12 @@ class Timetable:
         matching = match(self.people, works)
         if known and not alike and not matching.works.keys() - matching.through_group:
             raise UsageError(
-                f"Nobody in {sheet.table.path} was in {name}'s last worksheet. Is it another assignment's?"
+                f"Nobody in {sheet.table.path} was in {name}'s last worksheet. Is it another assignment's? "
+                "If it was the last one that was wrong, give this one to `oobtools roster`, "
+                f"with --assignment {name} --replace, and collect again with --replace."
             )
+        if not (alike or replaces) and matching.through_group:  # then no number in the download vouches for the sheet
+            _refuse_another_assignments(course, name, sheet)
         self.works = {work.id: work for work in matching.works.values()}
         # The row of a student who has moved shows the work of their new group.
         moved = {person.id for person in self.regrouped}
@@ -94,7 +98,7 @@ class Timetable:
                 is_late = state.is_late or bool(state.time and class_due and state.time > standing.given(class_due))
                 if state.time:
                     standing.is_late_but_untimed = bool(class_due) and is_late and not ours
-                elif work not in (downloaded or ()) and (collected or ours):
+                elif ours or (collected and work not in (downloaded or ())):
                     standing.is_withdrawn = True
             if state.time and ours and state.time > ours:
                 standing.newer_attempt = state.time
@@ -102,6 +106,9 @@ class Timetable:
                 standing.newer_attempt = None
             if state.is_draft or (state.time and ours) or work in (downloaded or ()):
                 standing.is_draft = state.is_draft
+        for work, its in self.works.items():
+            if group_key(its.name) in self.changed_groups and not History.load(self.course, self.name, work).time:
+                facts.standing(work).is_of_a_changed_group = True
         facts.uncollected = sorted({*self.uncollected, *([] if collected else facts.uncollected)})
         if collected:
             notes += [
@@ -118,6 +125,19 @@ class Timetable:
         return notes
 
 
+def _refuse_another_assignments(course: Course, name: str, sheet: Sheet) -> None:
+    """Moodle numbers a class afresh for each assignment."""
+    for other in (other for other in course.assignments() if other != name):
+        theirs = roster.remembered(course, other)
+        found = [(line.person, theirs[line.person.id]) for line in sheet.lines if line.person.id in theirs]
+        alike = [it for it, known in found if known.one_off and _is_same_person(it, known) and it.group == known.group]
+        if len(alike) > len(sheet.lines) / 2 and len(alike) == len(found):
+            raise UsageError(
+                f"{sheet.table.path} has the participant numbers of {other}, so it seems to be that assignment's "
+                f"worksheet. Download {name}'s. If this is the right one, give it to `oobtools collect` with --replace."
+            )
+
+
 def _take_deadline(standing: Standing, state: State, class_due: datetime | None, has_last_word: bool) -> list[str]:
     by_the_sheet = Deadline(None if state.due == class_due else state.due, state.extension)
     earlier = Deadline(standing.due, standing.extension)
@@ -131,7 +151,7 @@ def _take_deadline(standing: Standing, state: State, class_due: datetime | None,
         return []
     deadline = standing.given(class_due)
     if deadline > by_the_sheet.given(class_due):
-        return [f"it is still due {in_words(deadline)}, from an earlier worksheet, though this one gives less time"]
+        return [f"it is still due {in_words(deadline)}, by an earlier worksheet or a former member's row"]
     return [f"by the worksheet, it is due {in_words(deadline)}"] if deadline != earlier.given(class_due) else []
 
 

@@ -19,7 +19,7 @@ class FileUse(Enum):
     HANDED_OUT = "Oobtools.hand_out lists it"
     RELEASED_BEFORE = "it is already in the release folder"
     NAMED_SOLUTION = "the student version names it, but it holds a solution or a hidden test"
-    NAMED_ANSWER = "the student version names it, but it has the lines of a model answer"
+    NAMED_ANSWER = "the student version names it, but it looks like a model answer"
     LISTED = "a model answer lists its folder, and students' answers may depend on what is there"
     UNUSED = "the student version neither uses nor names it"
     HIDDEN_TESTS = "only hidden tests open it"

@@ -26,7 +26,7 @@ def named_files(
     # "train.csv" is no mention of a file at the top if the notebook uses data/train.csv.
     endings = {"/".join(name.split("/")[cut:]) for name in used for cut in range(1, name.count("/") + 1)}
     waiting, named = set(candidates) - endings, set[str]()
-    private = _plain("\n".join(cell.model for cell in cells if cell.model != cell.released))
+    private = _plain("\n".join(cell.model for cell in cells if cell.has_hidden_code or cell.kind != "code"))
     # A folder that the notebook reads from is named for that reason, and not to hand out all that is in it.
     spoken_for = {folder for name in used for folder in _folders(name)}
     folders = {folder for name in waiting for folder in _folders(name)} - spoken_for
@@ -58,6 +58,13 @@ def mentioned_files(assignment: Assignment, opened: Collection[str], used: Colle
         if (last_parts[last_part] == 1 and names_path(text, last_part)) or (package and re.search(as_a_module, text)):
             mentioned.add(name)
     return mentioned | named_files(assignment, set(opened) - mentioned, {*used, *mentioned})
+
+
+def is_a_written_answer(assignment: Assignment, name: str) -> bool:
+    """Whether the model answer to a written question shows the file, or links to it."""
+    written = (it for master in assignment.masters for it in master.cells if it.role == "answer" and it.kind != "code")
+    link = re.compile(rf"""(\]\(|src=["'])(\./)?{re.escape(name)}[)"' ]""")
+    return any(link.search(_plain(cell.model)) and not link.search(_plain(cell.released)) for cell in written)
 
 
 def may_be_opened_in_hiding(assignment: Assignment, name: str) -> bool:

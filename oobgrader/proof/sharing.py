@@ -160,10 +160,10 @@ class _Sharing:
         ]
         for test in (cell for cell in self.plan.cells if cell.role == "test" and cell.hidden_part):
             lent[test].update(name for name in spare if naming.names_path(test.hidden_part, name))
-        for listing in (
-            listing for listing in self.listings if listing.is_hidden
-        ):  # and another answer may want others
-            inside = {name for name in spare if name.startswith(listing.name) and not self.assignment.has_markers(name)}
+        unused = [it for it in spare if uses[it] is FileUse.UNUSED and not self.assignment.has_markers(it)]
+        # Where the model answer picks some files from a folder, another answer may pick others.
+        for listing in (listing for listing in self.listings if listing.is_hidden):
+            inside = {name for name in unused if name.startswith(listing.name)}
             lent[listing.cell] |= inside
             to_answers[listing.cell] |= inside if listing.within_an_answer else set()
         return self.plan.changing(
@@ -201,15 +201,16 @@ class _Sharing:
             return FileUse.NAMED_HIDDEN if may_be_theirs and not assignment.has_markers(name) else FileUse.HIDDEN_TESTS
         if assignment.has_markers(name):
             return FileUse.NAMED_SOLUTION if name in named else FileUse.UNUSED
-        if name in named and assignment.copies_an_answer(name):
+        if name in named and (assignment.copies_an_answer(name) or naming.is_a_written_answer(assignment, name)):
             return FileUse.NAMED_ANSWER
         if name in named and not (self.unproved and naming.may_be_opened_in_hiding(assignment, name)):
             return FileUse.NAMED
         if is_released:
             return FileUse.RELEASED_BEFORE
-        if any(it.within_an_answer and not it.is_hidden and name.startswith(it.name) for it in self.listings):
-            return FileUse.LISTED
-        return FileUse.UNCLEAR if self.unproved and name in assignment.given else FileUse.UNUSED
+        if self.unproved and name in assignment.given:
+            return FileUse.UNCLEAR
+        is_listed = any(it.within_an_answer and not it.is_hidden and name.startswith(it.name) for it in self.listings)
+        return FileUse.LISTED if is_listed else FileUse.UNUSED
 
 
 def _without(plan: Plan, absent: Collection[str]) -> Plan:

@@ -28,6 +28,7 @@ _LENIENCIES = {
     Leniency.EVENT_LOOP: "used asyncio.run, which Jupyter doesn't allow",
     Leniency.POOL: "had its worker processes forked, so that they knew the notebook's functions",
     Leniency.ABOVE_POINTS: "ended in more than its points, and got its points",
+    Leniency.RAN_A_NOTEBOOK: "ran another notebook, without any hidden tests that nbgrader would run there",
     Leniency.BACKEND: "asked for a matplotlib backend that nbgrader may lack, and did without it",
     Leniency.EARLIER_VALUE: "showed a value before its last line, which nbgrader may take for the mark",
 }

@@ -476,3 +476,23 @@ def test_named_files_reach_an_answer_that_has_no_model_and_a_tests_thread_can_fa
     room.submit("wrong", room.blank().change("a1", "n = 4"))
     room.grade()
     assert {who: it.score for who, it in room.results().items()} == {"right": 3, "wrong": 0}
+
+
+def test_listing_a_folder_gives_no_answer_a_file_that_is_kept_back(tmp_path):
+    cells = [
+        answer("a", "import glob\ndef count(): return len(glob.glob('cases/*.csv'))"),
+        graded("t", "", "assert count() == 1"),
+    ]
+    files = {"cases/a.csv": "", "cases/key.txt": "1"}
+    room = Classroom(tmp_path, cells, files, "c.Oobtools.keep_back = {'hw': ['cases/key.txt']}")
+    room.submit("model", room.solved())
+    room.submit("peeks", room.solved().change("a", "def count(): return int(open('cases/key.txt').read())"))
+    room.grade()
+    assert {who: it.score for who, it in room.results().items()} == {"model": 1, "peeks": 0}
+
+
+def test_running_an_earlier_notebook_is_noted(tmp_path):
+    room = Classroom(tmp_path, {name: [answer("a", "n = 1"), graded("t", "", "assert n")] for name in ("one", "two")})
+    room.submit("s", {"one.ipynb": room.solved(), "two.ipynb": room.solved(1).change("a", "%run one.ipynb")})
+    room.grade()
+    assert "ran another notebook" in room.results()["s"].note

@@ -224,3 +224,9 @@ def test_naming_a_folder_hands_out_no_picture_of_a_solution(tmp_path, region):
     room = Classroom(tmp_path, cells, {"img/answer.png": "a", "img/other.png": "b"})
     room.command("oobtools", "release", NAME)
     assert [path.name for path in room.course.release(NAME).glob("img/*")] == ["other.png"]
+
+
+def test_release_asks_about_a_named_picture_that_is_a_written_model_answer(tmp_path):
+    drawn = cell("![](tree.png)", "markdown", "why", points=1, grade=True, solution=True)
+    room = Classroom(tmp_path, [*homework(), cell("Save it as `tree.png`.", "markdown"), drawn], {"tree.png": "a"})
+    assert "['tree.png']" in room.command("oobtools", "release", NAME, status=1)

@@ -341,13 +341,16 @@ def test_a_moodle_group_whose_ungraded_work_was_removed_is_no_student(course, oo
     assert list(standings(course, oobtools)) == ["11", "12"]
 
 
-def test_work_that_comes_after_its_moodle_group_changed_waits_for_the_instructor(course, oobtools, strict):
+@pytest.mark.parametrize("forgets_the_sheet", [False, True])
+def test_work_that_comes_after_its_moodle_group_changed_is_held_back(course, oobtools, strict, forgets_the_sheet):
     def sheet(groups):
         rows = lms.with_groups(lms.moodle_sheet([11, 12, 13]), [f"Team {it}" for it in groups])
         return lms.write_sheet(course / "sheet.csv", rows)
 
     files = {f"Team {it}_{ord(it)}_assignsubmission_file/ps1.ipynb": RIGHT for it in "AB"}
     strict(dict([*files.items()][:1]), "--sheet", sheet("ABC"))
+    if forgets_the_sheet:
+        strict(files)
     strict(files, "--sheet", sheet("ACB"))
     assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("4", "no"), "13": ("", "no")}
     oobtools("roster", "sheet.csv", "--assignment", "ps1")
@@ -394,6 +397,27 @@ def test_the_date_that_an_override_puts_in_everyones_row_leaves_the_class_its_ow
     sheet = lms.write_sheet(course / "sheet.csv", [[*row, due] for row, due in zip(rows, dates, strict=True)])
     strict({lms.moodle(number): RIGHT for number in (11, 12, 13)}, "--sheet", sheet, "--timezone", "UTC")
     assert [score for score, _ in standings(course, oobtools).values()] == ["4", "4", "0"]
+
+
+def test_a_group_with_no_work_gains_none_by_a_swap_of_names(course, oobtools, strict):
+    for one, other in (("Team A", "Team B"), ("Team B", "Team A")):
+        sheet = lms.write_sheet(course / "sheet.csv", lms.with_groups(lms.moodle_sheet([11, 12]), [one, other]))
+        strict({f"{one}_1_assignsubmission_file/a.ipynb": RIGHT}, "--sheet", sheet)
+        assert {who: it[0] for who, it in standings(course, oobtools).items()} == {"11": "4", "12": ""}
+
+
+def test_another_assignments_worksheet_is_refused_for_group_work(course, oobtools, strict):
+    sheet = lms.write_sheet(course / "sheet.csv", lms.with_groups(lms.moodle_sheet([11, 12]), ["Team A", "Team A"]))
+    strict({"Team A_1_assignsubmission_file/a.ipynb": RIGHT}, "--sheet", sheet)
+    shutil.copytree(course / "source/ps1", course / "source/ps2")
+    status, said = oobtools("collect", "ps2", "d.zip", "--sheet", sheet)
+    assert status == 1 and "participant numbers of ps1" in said and not load_course(course).students("ps2")
+
+
+def test_nobody_is_finally_missing_while_canvas_groups_may_be_unknown(course, oobtools, strict):
+    oobtools("roster", lms.write_sheet(course / "sheet.csv", lms.canvas_sheet([11, 12])))
+    strict({"owls_11_9001_ps1.ipynb": RIGHT})
+    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("", "no")}
 
 
 def test_late_work_that_was_collected_without_its_time_is_held_back(course, oobtools, strict):

@@ -255,6 +255,7 @@ class Leniency(StrEnum):
     POOL = auto()
     ABOVE_POINTS = auto()
     BACKEND = auto()
+    RAN_A_NOTEBOOK = auto()
     EARLIER_VALUE = auto()
 
 

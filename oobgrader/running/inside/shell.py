@@ -236,6 +236,13 @@ class Shell(InteractiveShell):
         self.captured.lacked_access = True
         return SList()
 
+    def safe_execfile_ipy(self, fname: str, *arguments: bool, **options: bool) -> None:
+        """`%run` on a notebook. nbgrader would have put its hidden tests back, and they may bear on later cells."""
+        if str(fname).endswith(".ipynb"):
+            self.captured.leniencies.add(Leniency.RAN_A_NOTEBOOK)
+            self.captured.lacked_access = True
+        super().safe_execfile_ipy(fname, *arguments, **options)
+
     def ask_exit(self) -> None:
         self.captured.leniencies.add(Leniency.EXIT)
         raise SystemExit
