@@ -111,6 +111,7 @@ def collect(
             standing.is_left_out = standing.is_withdrawn = False
             if student in report.changed:
                 standing.newer_attempt = None
+        facts.is_roster_newer = False
         if replace:
             _leave_out(course, name, set(course.students(name)) - by_student.keys(), facts, report)
         if timetable:

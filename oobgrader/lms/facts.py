@@ -44,6 +44,7 @@ class Facts(Struct):
     extensions: dict[str, datetime] = {}  # from `oobtools extend`, by the student's id
     comments_sent: dict[str, list[str]] = {}  # in a sheet, by the student's id there
     uncollected: list[str] = []  # the students who have work by a sheet, and none in any download
+    is_roster_newer: bool = False  # than the last download, so it may already have the groups' new names
     is_regrouped: bool = False  # the LMS now has other groups than did the work
 
     @classmethod

@@ -85,7 +85,7 @@ def load(
         new = enrol(course, named, only_for, rename=True)
         if only_for and people[0].one_off:
             facts = Facts.load(course, only_for)
-            facts.is_regrouped = False
+            facts.is_regrouped, facts.is_roster_newer = False, True
             facts.save(course, only_for)
         return Loaded(new, _keep_only(course, people, only_for) if replaces else [], begun)
 
@@ -126,9 +126,12 @@ def with_groups_renamed(course: Course, name: str, works: Sequence[Work]) -> dic
         for it in earlier
         if it.name and group_key(it.name) != group_key(numbered[it.id])
     }
+    own = [person for person in remembered(course, name).values() if person.one_off]
+    groups = {group_key(person.group) for person in own}
+    has_new_names = groups if Facts.load(course, name).is_roster_newer else set()
+    renamed = {old: new for old, new in renamed.items() if old in groups and group_key(new) not in has_new_names}
     # Any other group that had one of these names has it no more.
     renamed = dict.fromkeys(map(group_key, renamed.values()), "") | renamed
-    own = (person for person in remembered(course, name).values() if person.one_off)
     return {it.id: replace(it, group=it.group and renamed.get(group_key(it.group), it.group)) for it in own}
 
 

@@ -361,10 +361,13 @@ def test_work_that_comes_after_its_moodle_group_changed_is_held_back(course, oob
 
 
 @pytest.mark.parametrize("names", [("Owls", "Bats"), ("Team B", "Team A")])
-def test_a_moodle_group_that_is_renamed_keeps_its_mark(course, oobtools, strict, names):
+@pytest.mark.parametrize("loads_the_roster", [False, True])
+def test_a_moodle_group_that_is_renamed_keeps_its_mark(course, oobtools, strict, names, loads_the_roster):
     for one, other in (("Team A", "Team B"), names):
         sheet = lms.write_sheet(course / "sheet.csv", lms.with_groups(lms.moodle_sheet([11, 12]), [one, other]))
         files = {f"{one}_1_assignsubmission_file/a.ipynb": RIGHT, f"{other}_2_assignsubmission_file/a.ipynb": WRONG}
+        if loads_the_roster:
+            assert oobtools("roster", sheet, "--assignment", "ps1", "--replace")[0] == 0
         assert "other groups" not in strict(files, "--sheet", sheet)
         assert {who: it[0] for who, it in standings(course, oobtools).items()} == {"11": "4", "12": "0"}
 
