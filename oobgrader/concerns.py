@@ -100,7 +100,7 @@ _WORDS = {
     Kind.NEWER_ATTEMPT: "the LMS has a newer attempt, of {0}, which has not been collected",
     Kind.LEFT_OUT: "it came only in a download that was then replaced",
     Kind.WITHDRAWN: "a worksheet shows no work here. If it was an old one, collect again with a fresh one",
-    Kind.GROUP_CHANGED: "the group had other members when this was collected than the assignment has for it",
+    Kind.GROUP_CHANGED: "the group's name or members have changed, so this may be other students' work",
     Kind.LATE_BUT_UNTIMED: "the worksheet has it as late, but it was collected with no time: collect with --sheet",
     Kind.EARLIER: "{0}",
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 from oobgrader.errors import UsageError
 from oobgrader.gradebook.totals import Hold, StudentResult
 from oobgrader.lms import systems, table
-from oobgrader.lms.matching import match
+from oobgrader.lms.matching import Matching, match
 from oobgrader.lms.people import Person, as_typed
 from oobgrader.lms.roster import is_test_student
 from oobgrader.lms.sheet import Line, Sheet, number
@@ -75,7 +75,7 @@ def fill(
 ) -> Filled:
     """Fill in the sheet, in memory. `groups` are the assignment's, by id, and count in place of the sheet's."""
     people = {person.id: person for person in _people(sheet, groups or {})}
-    matching = match(list(people.values()), works)
+    matching = _matching(list(people.values()), works)
     in_sheet = {line.person.id for line in sheet.lines}
     if in_sheet.isdisjoint({*matching.works, *matching.doubts}):
         raise UsageError(f"Nobody who handed in {name} is in {sheet.table.path}. {sheet.advice_if_nobody_matches}")
@@ -109,6 +109,15 @@ def fill(
         mark = "no final mark yet" if result.hold else f"{result.score:g} of {result.max_score:g}"
         filled.remarks[NO_ROW].append(f"{work}: {mark}")
     return filled
+
+
+def _matching(people: Sequence[Person], works: Sequence[Work]) -> Matching:
+    """The other ways out trust ids. A sheet also checks names, which may take a mark away but never give another."""
+    matching, by_ids = match(people, works), match(people, works, trusts_ids=True)
+    for student in [student for student, work in matching.works.items() if by_ids.works.get(student) != work]:
+        del matching.works[student]
+        matching.doubts[student] = "some of their group's work bears another name than the sheet has for its id"
+    return matching
 
 
 def _people(sheet: Sheet, groups: Mapping[str, str]) -> list[Person]:

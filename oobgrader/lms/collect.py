@@ -87,6 +87,8 @@ def collect(
         facts.save(course, name)
 
         named = [Work(student, own[0].name, system) for student, own in by_student.items()]
+        of_groups = by_student if system.names_groups else ()
+        earlier_names = {it.id: group_key(it.name) for it in roster.works(course, name, of_groups) if it.name}
         if renamed := roster.with_groups_renamed(course, name, named):
             roster.remember(course, list(renamed.values()), name)
         groups = {group_key(person.group) for person in renamed.values() if person.group and system.names_groups}
@@ -107,6 +109,8 @@ def collect(
             if group_key(own[0].name) in groups:  # its members follow the download's name, even an older one's
                 History.load(course, name, student).rename(own[0].name)
                 report.students[student] = own[0].name
+                is_renamed = earlier_names.get(student) not in (None, group_key(own[0].name))
+                facts.standing(student).is_of_a_changed_group |= is_renamed  # until a worksheet bears that out
             standing = facts.standing(student)
             standing.is_left_out = standing.is_withdrawn = False
             if student in report.changed:

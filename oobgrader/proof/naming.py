@@ -61,9 +61,9 @@ def mentioned_files(assignment: Assignment, opened: Collection[str], used: Colle
 
 
 def is_a_written_answer(assignment: Assignment, name: str) -> bool:
-    """Whether the model answer to a written question shows the file as a picture."""
+    """Whether the model answer to a written question shows the file, or links to it."""
     written = (it for master in assignment.masters for it in master.cells if it.role == "answer" and it.kind != "code")
-    link = re.compile(rf"""(!\[.*?\]\(<?|\]: *<?|src=["']?)(\./|files/)?{re.escape(name)}(?![\w./-])""")
+    link = re.compile(rf"""(\]\(<?|\]: *<?|src=["']?)(\./|files/)?{re.escape(name)}(?![\w./-])""")
     return any(link.search(_plain(cell.model)) and not link.search(_plain(cell.released)) for cell in written)
 
 

@@ -402,6 +402,18 @@ def test_the_date_that_an_override_puts_in_everyones_row_leaves_the_class_its_ow
     assert [score for score, _ in standings(course, oobtools).values()] == ["4", "4", "0"]
 
 
+@pytest.mark.parametrize("options", [[], ["--sheet", "sheet.csv"]])
+def test_a_swap_of_names_that_the_roster_may_not_have_is_held_back(course, oobtools, strict, options):
+    def download(one, other):
+        lms.write_sheet(course / "sheet.csv", lms.with_groups(lms.moodle_sheet([11, 12]), [one, other]))
+        return {f"{one}_1_assignsubmission_file/a.ipynb": RIGHT, f"{other}_2_assignsubmission_file/a.ipynb": WRONG}
+
+    strict(download("Team A", "Team B"), "--sheet", "sheet.csv")
+    oobtools("roster", "sheet.csv", "--assignment", "ps1")
+    strict(download("Team B", "Team A"), *options)
+    assert [is_final for _, is_final in standings(course, oobtools).values()] == ["no", "no"]
+
+
 def test_a_group_with_no_work_gains_none_by_a_swap_of_names(course, oobtools, strict):
     for one, other in (("Team A", "Team B"), ("Team B", "Team A")):
         sheet = lms.write_sheet(course / "sheet.csv", lms.with_groups(lms.moodle_sheet([11, 12]), [one, other]))
@@ -415,6 +427,15 @@ def test_another_assignments_worksheet_is_refused_for_group_work(course, oobtool
     shutil.copytree(course / "source/ps1", course / "source/ps2")
     status, said = oobtools("collect", "ps2", "d.zip", "--sheet", sheet)
     assert status == 1 and "participant numbers of ps1" in said and not load_course(course).students("ps2")
+
+
+def test_work_whose_name_a_sheet_rejects_does_not_leave_its_team_to_a_teammates(course, oobtools, strict):
+    load_teams(course, oobtools, "AAA")
+    strict({"teama_11_9001_ps1.ipynb": RIGHT, "teamb_13_9002_ps1.ipynb": WRONG})
+    standings(course, oobtools)
+    sheet = lms.write_sheet(course / "sheet.csv", lms.canvas_sheet([11, 12, 13]))
+    oobtools("export", "ps1", "--into", sheet, "--output", "up.csv")
+    assert [row[1] for row in lms.read_sheet(course / "up.csv")[2:]] == ["11"]
 
 
 def test_nobody_is_finally_missing_while_canvas_groups_may_be_unknown(course, oobtools, strict):
