@@ -100,6 +100,8 @@ def _by_group(matching: Matching, people: Sequence[Person], named: dict[str, lis
     authors = {group: [it for it in members if it.id in matching.works] for group, members in groups.items()}
     counts = [len(it) for it in authors.values() if it]
     seems_individual = counts.count(1) < len(counts) / 2
+    handed_in = [(author, matching.works[author.id]) for members in authors.values() for author in members]
+    strays = [work for author, work in handed_in if work.system.may_name_a_group and not name_agrees(author, work)]
     for group, members in groups.items():
         own = [matching.works[author.id] for author in authors[group]]
         # In Moodle a group's work is always under the group's name. Elsewhere one member hands it in.
@@ -111,7 +113,7 @@ def _by_group(matching: Matching, people: Sequence[Person], named: dict[str, lis
         elif len(works) > 1:
             doubt = f"the work of group {group} could be that of {_either(works)}"
         else:
-            doubt = _why_not_shared(authors[group][0], own[0], seems_individual) if works is own else ""
+            doubt = _why_not_shared(authors[group][0], own[0], strays, seems_individual) if works is own else ""
         rivals = {work.id: work for work in [*named.get(group_key(group), []), *own]}
         for author in authors[group] if len(rivals) > 1 else ():
             others = [work for work in rivals.values() if work is not matching.works[author.id]]
@@ -125,9 +127,12 @@ def _by_group(matching: Matching, people: Sequence[Person], named: dict[str, lis
                 matching.doubts.pop(member.id, None)
 
 
-def _why_not_shared(author: Person, work: Work, seems_individual: bool) -> str:
-    if work.system.may_name_a_group and not name_agrees(author, work):
+def _why_not_shared(author: Person, work: Work, strays: Sequence[Work], seems_individual: bool) -> str:
+    """A stray bears a name that is neither its author's nor their group's."""
+    if work in strays:
         return f"the work of their teammate {work.id} bears the name {work.name}, so the groups may have changed"
+    if strays and work.bears_the_group_of(author):  # new groups often take the old ones' names
+        return f"the work of {strays[0].id} bears the name {strays[0].name}, so all the groups may have changed"
     if seems_individual and not work.bears_the_group_of(author):
         return f"their teammate {work.id} handed in, but most groups' members did so separately, as for individual work"
     return ""

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from oobgrader.errors import UsageError
 from oobgrader.text import for_terminal
+from oobtools.cli.course import load_course
+from oobtools.cli.printing import command
 
 if TYPE_CHECKING:
     from oobgrader.gradebook.totals import StudentResult
 
 
 def register(commands: argparse._SubParsersAction) -> None:
-    summary = "mark an assignment's submissions, and write feedback"
-    parser = commands.add_parser("grade", help=summary, description=f"{summary.capitalize()}.")
+    parser = command(commands, "grade", _grade, "mark an assignment's submissions, and write feedback")
     parser.add_argument("name", metavar="NAME", help="the assignment")
     parser.add_argument(
         "--jobs", type=_positive, metavar="N", help="submissions to run at once (default: one for each core)"
@@ -31,7 +32,6 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--verbose", action="store_true", help="with --student: grade again, and tell how the mark comes about"
     )
-    parser.set_defaults(run=_grade)
 
 
 def _positive(text: str) -> int:
@@ -51,7 +51,6 @@ def _grade(arguments: argparse.Namespace) -> None:
         from oobgrader import run
         from oobgrader.export import marks
         from oobgrader.feedback import report
-        from oobtools.cli.course import load_course
 
         course, name = load_course(), arguments.name
         marks.refuse_members(course, name, [arguments.student] if arguments.student else [])

@@ -4,36 +4,32 @@ import argparse
 
 from oobgrader.errors import UsageError
 from oobgrader.text import for_terminal
-from oobtools.cli.course import load_course
+from oobtools.cli.printing import command, course_with
 
 
 def register(commands: argparse._SubParsersAction) -> None:
     summary = "mark written answers, settle reviews and change marks, in your browser"
-    parser = commands.add_parser("mark", help=summary, description=f"{summary.capitalize()}.")
+    parser = command(commands, "mark", _mark, summary)
     parser.add_argument("name", metavar="NAME", help="the assignment")
     parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8877")
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
-    parser.set_defaults(run=_mark)
 
     summary = "settle reviews: these students' marks stand"
-    parser = commands.add_parser("accept", help=summary, description=f"{summary.capitalize()}.")
+    parser = command(commands, "accept", _accept, summary)
     parser.add_argument("name", metavar="NAME", help="the assignment")
     parser.add_argument("students", nargs="+", metavar="ID")
-    parser.set_defaults(run=_accept)
 
     summary = "trust a test that the model answer fails, or mark it by hand, for the whole class"
-    parser = commands.add_parser("decide", help=summary, description=f"{summary.capitalize()}.")
+    parser = command(commands, "decide", _decide, summary)
     parser.add_argument("name", metavar="NAME", help="the assignment")
     parser.add_argument("test", metavar="TEST", help="its grade id, or NOTEBOOK/GRADE-ID")
     parser.add_argument("decision", choices=["trust", "by-hand"])
-    parser.set_defaults(run=_decide)
 
 
 def _mark(arguments: argparse.Namespace) -> None:
     if not 0 <= (arguments.port or 0) < 2**16:
         raise UsageError("--port must be from 0 to 65535.")
-    course = load_course()
-    course.require_assignment(arguments.name)
+    course = course_with(arguments.name)
     from oobgrader.marking import desk, server
 
     def announce(address: str) -> None:
@@ -48,8 +44,7 @@ def _mark(arguments: argparse.Namespace) -> None:
 
 
 def _accept(arguments: argparse.Namespace) -> None:
-    course, name = load_course(), arguments.name
-    course.require_assignment(name)
+    course, name = course_with(arguments.name), arguments.name
     from oobgrader.export import marks
     from oobgrader.feedback import pages, report
     from oobgrader.gradebook.entries import Entries
@@ -74,8 +69,7 @@ def _accept(arguments: argparse.Namespace) -> None:
 
 
 def _decide(arguments: argparse.Namespace) -> None:
-    course, name = load_course(), arguments.name
-    course.require_assignment(name)
+    course, name = course_with(arguments.name), arguments.name
     from oobgrader.export import marks
     from oobgrader.feedback import pages, report
     from oobgrader.gradebook.doubts import Decision

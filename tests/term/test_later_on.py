@@ -260,7 +260,11 @@ def test_work_of_a_canvas_group_that_the_roster_lacks_is_not_shared(course, oobt
     load_teams(course, oobtools, "AABB")
     said = strict({"owls_11_9001_ps1.ipynb": RIGHT, "teamb_13_9002_ps1.ipynb": RIGHT})
     assert "11: the work bears the name owls" in said
-    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("", "no"), "13": ("4", "yes"), "14": ("4", "yes")}
+    # Team B may be a new group with an old name.
+    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("", "no"), "13": ("4", "yes"), "14": ("", "no")}
+    teams = [["id", "Team"], [11, "Owls"], [14, "Owls"], [12, "Team B"], [13, "Team B"]]
+    oobtools("roster", lms.write_sheet(course / "teams.csv", teams), "--groups", "Team", "--assignment", "ps1")
+    assert set(standings(course, oobtools).values()) == {("4", "yes")}
 
 
 @pytest.mark.parametrize("remedy", ["a roster without groups", "an empty column"])
