@@ -93,6 +93,7 @@ def collect(
             roster.remember(course, list(renamed.values()), name)
         groups = {group_key(person.group) for person in renamed.values() if person.group and system.names_groups}
 
+        had_work = bool(course.students(name))
         stored = set(os.listdir(records.folder(course) / name))  # noqa: PTH208 (only the names are wanted)
         for student, own in sorted(by_student.items()):
             if why := _clash(course, name, student, own, system, stored):
@@ -116,6 +117,8 @@ def collect(
             if student in report.changed:
                 standing.newer_attempt = None
         facts.is_roster_newer = False
+        if had_work and system.may_name_a_group:
+            report.notes += _of_former_groups(course, name, report)
         if replace:
             _leave_out(course, name, set(course.students(name)) - by_student.keys(), facts, report)
         if timetable:
@@ -161,6 +164,18 @@ def _under_their_groups_ids(
                 f"If it is a group's, give the groups to `oobtools roster`, with --assignment {name}"
             )
     return [changed(it, student=moved.get(it.student, it.student)) for it in uploads]
+
+
+def _of_former_groups(course: Course, name: str, report: Collected) -> list[str]:
+    """New work that bears a group's name may be that of its present members, who are not the assignment's."""
+    own, for_term = (roster.members(course, scope) for scope in (name, None))
+    groups = {student: squashed(report.students[student]) for student in report.changed}
+    return [
+        f"{student}: this work counts for {', '.join(own[group])}, who are {report.students[student]} in {name}. "
+        f"The term's roster has {', '.join(for_term[group])} under that name. If it is theirs, give the marks by hand"
+        for student, group in groups.items()
+        if group in own and group in for_term and own[group] != for_term[group]
+    ]
 
 
 def _leave_out(course: Course, name: str, students: set[str], facts: Facts, report: Collected) -> None:
@@ -302,6 +317,11 @@ def _place(
         report.new_to_a_sheet.add(student)
         if earlier and earlier.time and attempt.time == earlier.time:
             report.notes.append(f"{student}: the files are new, but the time is not. Is the worksheet an old one?")
+    elif attempt.time > earlier.time and not (attempt.is_dated or takes_any_time):
+        report.notes.append(
+            f"{student}: the time is new, but the files are not. If they handed in after you downloaded the work, "
+            "download it again"
+        )
     if history.attempts[-1].late:
         report.late.append(student)
     if history.attempts[-1].digest != attempt.digest:

@@ -14,7 +14,7 @@ from oobgrader.files import save
 from oobgrader.lms import attempts, records
 from oobgrader.lms.facts import Facts
 from oobgrader.lms.matching import group_key, match
-from oobgrader.lms.people import Person, as_typed, split_name, words
+from oobgrader.lms.people import Person, as_typed, grouped, split_name, squashed, words
 from oobgrader.lms.system import Work
 
 # isort: split
@@ -115,6 +115,13 @@ def remembered(course: Course, name: str | None) -> dict[str, Person]:
     )
     everyone = for_term | own.people
     return {one.id: replace(one, group=groups.get(one.id, Person("")).group) for one in everyone.values()}
+
+
+def members(course: Course, name: str | None) -> dict[str, list[str]]:
+    """The ids in each group, by its `squashed` name."""
+    people = [person for person in remembered(course, name).values() if person.group]
+    groups = grouped(people, lambda person: squashed(person.group))
+    return {group: sorted(person.id for person in its) for group, its in groups.items()}
 
 
 def with_groups_renamed(course: Course, name: str, works: Sequence[Work]) -> dict[str, Person]:

@@ -322,6 +322,7 @@ def test_a_new_worksheet_does_not_date_an_old_download(course, oobtools, strict,
     download = lms.pack(course / "d.zip", files, (2026, 2, 1 + 2 * is_downloaded_again, 9, 0, 0))
     said = oobtools("collect", "ps1", download, "--sheet", lms.write_sheet(course / "sheet.csv", rows))[1]
     assert "12: the worksheet shows work, but none of theirs is here" in said
+    assert said.count("11: the time is new, but") == 1
     assert standings(course, oobtools) == {"11": expected, "12": ("", "no")}
 
 
@@ -467,3 +468,14 @@ def test_a_colleagues_worksheet_in_another_time_zone_is_refused(course, strict):
     sheet = lms.write_sheet(course / "sheet.csv", rows)
     assert "--timezone" in strict(files, "--sheet", sheet, status=1)
     assert "0 new or changed" in strict(files, "--sheet", sheet, "--timezone", "America/Chicago")
+
+
+def test_new_work_under_the_name_of_a_canvas_group_that_has_changed_is_listed(course, oobtools, strict):
+    load_teams(course, oobtools, "AABB")
+    files = {"teama_11_9001_ps1.ipynb": WRONG, "teamb_13_9002_ps1.ipynb": RIGHT}
+    assert "under that name" not in strict(files)
+    load_teams(course, oobtools, "ABBA")
+    assert "under that name" not in strict(files)
+    said = strict({"teama_11_9003_ps1.ipynb": RIGHT, "teamb_13_9002_ps1.ipynb": RIGHT})
+    assert "11: this work counts for 11, 12, who are teama in ps1. The term's roster has 11, 14" in said
+    assert said.count("under that name") == 1
