@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Collection
+import sys
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from oobgrader import names
@@ -18,6 +19,9 @@ _LINE_MAGIC = re.compile(r"^\s*%(?!%|time)", re.MULTILINE)
 # A test that uses no other library, and none of the settings above, leaves the libraries as it found them.
 _STATELESS = names.COMPUTING_LIBRARIES | {"copy", "datetime", "hashlib", "inspect", "json", "time", "types"}
 _STATELESS |= {"nose", "numbers", "pytest", "typing", "unittest"}
+# These have settings, but hold none of a notebook's data.
+_FAMILIAR = {*_STATELESS, *sys.stdlib_module_names, *names.DRAWING_LIBRARIES}
+_FAMILIAR |= {"IPython", "joblib", "mpl_toolkits", "statsmodels"}
 
 
 def changes_a_setting(source: str) -> bool:
@@ -69,6 +73,11 @@ def imported_names(source: str) -> dict[str, str]:
 
 def is_stateless(package: str) -> bool:
     return package in _STATELESS
+
+
+def unfamiliar_packages(sources: Iterable[str]) -> frozenset[str]:
+    """Those that the sources import, and that may hold anything."""
+    return frozenset(module.partition(".")[0] for source in sources for module in names.imported(source)) - _FAMILIAR
 
 
 def _attributes_and_imports(source: str) -> set[str]:

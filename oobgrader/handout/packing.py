@@ -80,7 +80,7 @@ def gather(released_dir: Path, library: Library) -> Handout:
     providers = _providers()
     if not listed and (absent := _outside_imports(code, library) - own - providers.keys()):
         raise UsageError(
-            f"The assignment imports {min(absent)}, which is not installed here. "
+            f"The assignment imports {min(absent)}, which no package that is installed here provides. "
             "Name its package in a requirements.txt beside the master, and release it again."
         )
     # IPython comes with any notebook.

@@ -98,6 +98,7 @@ class Plan:
     cells: Mapping[MasterCell, CellPlan]
     files: Mapping[str, FileUse] = field(default_factory=dict)  # a file that isn't listed is given to no one
     in_order: frozenset[Master] = frozenset()  # their marks need hidden code, or lent files, in nbgrader's order
+    library: str = ""  # the course's package, which holds none of a notebook's data
     has_no_judge: bool = False  # unconfined, there is nothing for one to protect
     model_ids: frozenset[str] = frozenset()  # the student IDs that the model answers give
 

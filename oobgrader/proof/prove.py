@@ -39,7 +39,8 @@ def _draft(course: Course, assignment: Assignment, launcher: Launcher) -> Plan:
     """Every file is in reach."""
     cells = {cell: CellPlan() for master in assignment.masters for cell in master.cells}
     files = dict.fromkeys(assignment.files, FileUse.USED)
-    return ways.draft(Plan(assignment, course.answer_modules, cells, files, has_no_judge=not launcher.confined))
+    plan = Plan(assignment, course.answer_modules, cells, files, library=course.library.name)
+    return ways.draft(replace(plan, has_no_judge=not launcher.confined))
 
 
 def _preload(

@@ -45,6 +45,7 @@ class HiddenTests:
     def __init__(self, attempt: Attempt) -> None:
         self.attempt, self.session, self.run, self.notebook = attempt, attempt.session, attempt.run, attempt.notebook
         self.files: dict[RebuiltCell, State] = {}  # as they were at each snapshot
+        self.may_change_things: set[RebuiltCell] = set()  # the other hidden parts reach only inert values
         tests = [test for test in self.notebook.tests if test.master_cell.points]
         up_to_the_last = attempt.cells[: attempt.cells.index(tests[-1]) + 1] if tests else []
         self.is_last_notebook = attempt.master is attempt.plan.assignment.masters[-1]
@@ -63,6 +64,8 @@ class HiddenTests:
             self.files[test] = self.session.save_files()
             survey = self.session.run("student", messages.Survey())  # which is told nothing of the hidden part
             needs_a_fork = self._needs_a_fork(test, survey.changeable)
+            if needs_a_fork:
+                self.may_change_things.add(test)
             for role in self.session.processes:
                 self.session.run(role, messages.Snapshot(self.notebook.number(test), needs_a_fork))
         if survey.has_threads:
@@ -172,7 +175,7 @@ class HiddenTests:
 
     @contextmanager
     def _watching(self, test: RebuiltCell, carried: _Carried) -> Iterator[None]:
-        """Note a trace if the hidden part that runs inside changes a file, or a variable that a later cell reads."""
+        """Note a trace if the hidden part that runs inside changes a file, a package, or what a later cell reads."""
         below = self.cells[self.cells.index(test) + 1 :]
         if not below and self.is_last_notebook:
             yield
@@ -180,7 +183,7 @@ class HiddenTests:
         by_visible, by_hidden = self._read_by(below)
         with self._housekeeping():
             files = self.session.save_files()
-            self.session.run("student", messages.Watch(by_visible | by_hidden))
+            self.session.run("student", messages.Watch(by_visible | by_hidden, self._packages_in_reach(test)))
         yield
         with self._housekeeping():
             changes = self.session.run("student", messages.ReportChanges(by_hidden - by_visible))
@@ -190,6 +193,12 @@ class HiddenTests:
             carried.variables.append((changes.pickled, set(changes.carried)))
         elif changes.carried:
             self._note_trace(test)
+
+    def _packages_in_reach(self, test: RebuiltCell) -> frozenset[str]:
+        if test not in self.may_change_things:
+            return frozenset()
+        imported = side_effects.unfamiliar_packages([*self._code_down_to(test), *self.modules])
+        return imported - {self.attempt.plan.library}
 
     def _read_by(self, below: list[RebuiltCell]) -> tuple[frozenset[str], frozenset[str]]:
         """The variables that visible code may read as they now stand, and those that hidden code may."""

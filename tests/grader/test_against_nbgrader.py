@@ -496,3 +496,50 @@ def test_running_an_earlier_notebook_is_noted(tmp_path):
     room.submit("s", {"one.ipynb": room.solved(), "two.ipynb": room.solved(1).change("a", "%run one.ipynb")})
     room.grade()
     assert "ran another notebook" in room.results()["s"].note
+
+
+COUNTERS = [
+    "class C:\n    def __init__(self, seen=[]): self.seen = seen\n"
+    "def tick():\n    C().seen.append(1)\n    return len(C().seen)",
+    "class C:\n    @staticmethod\n    def up(seen=[]): return seen.append(1) or len(seen)\ndef tick(): return C.up()",
+    "class C:\n    @property\n    def up(self, seen=[]): return seen.append(1) or len(seen)\ndef tick(): return C().up",
+    "class A: seen = []\nclass B(A): pass\ndef tick(): return B.seen.append(1) or len(B.seen)",
+    "class C:\n    n = 0\n    def __getstate__(self): return None\nc = C()\ndef tick():\n    c.n += 1\n    return c.n",
+    "import functools\n@functools.cache\ndef seen(): return []\nseen()\n"
+    "def tick(): return seen().append(1) or len(seen())",
+    "import on_path\ndef tick(): return on_path.SEEN.append(1) or len(on_path.SEEN)",
+    "def tick():\n    import beside\n    return beside.SEEN.append(1) or len(beside.SEEN)",
+    "import attr\ndef tick(): return attr.__all__.append(0) or attr.__all__.count(0)",
+]
+
+
+def test_what_a_hidden_test_leaves_in_a_class_or_a_module_is_there_below_it(tmp_path, monkeypatch):
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library" / "on_path.py").write_text("SEEN = []")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "library"), prepend=os.pathsep)
+    cells = [
+        answer("a", "def tick(): return 1"),
+        graded("first", "", "assert tick() == 1"),
+        graded("second", "", "assert tick() == 1"),
+    ]
+    room = Classroom(tmp_path / "course", cells)
+    for number, source in enumerate(COUNTERS):
+        room.submit(f"student{number}", {"beside.py": b"SEEN = []", f"{NAME}.ipynb": room.solved().change("a", source)})
+    room.command("oobtools", "grade", NAME, *room.options)
+    assert list(marks(room).values()) == [{"first": 1, "second": 0}] * len(COUNTERS)
+
+
+@needs_confinement
+def test_a_tests_own_alarm_costs_only_that_test(tmp_path):
+    alarm = "def ring(*_): raise TimeoutError\nsignal.signal(signal.SIGALRM, ring)\nsignal.setitimer(0, 0.3)\n"
+    cells = [
+        locked("setup", "import signal, time"),
+        answer("a", "def work(): pass"),
+        graded("timed", f"{alarm}try: work()\nfinally: signal.alarm(0)"),
+        answer("b", "def square(x): return x * x"),
+        graded("plain", "assert square(2) == 4", "assert square(3) == 9"),
+    ]
+    room = Classroom(tmp_path, cells)
+    room.submit("slow", room.solved().change("a", "def work(): time.sleep(0.6)"))
+    room.grade()
+    assert marks(room)["slow"] == {"timed": 0, "plain": 1}

@@ -158,7 +158,7 @@ class Bridge:
                 self.link.send(request)
                 while isinstance(message := self.link.receive(), messages.CallBack):
                     self.call_back(message)
-            except (EOFError, OSError, DecodeError):
+            except (EOFError, ConnectionError, DecodeError):
                 os._exit(0)  # the student's process has died, or is past talking to: the grader sees a crash
             self.before_each()
         return message

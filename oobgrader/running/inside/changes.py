@@ -10,7 +10,8 @@ import warnings
 import weakref
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import _lru_cache_wrapper
+from functools import _lru_cache_wrapper, cache
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType, NoneType
 
 import xxhash
@@ -20,17 +21,22 @@ from oobgrader.running.inside.messages import Report
 from oobgrader.running.inside.randomness import GENERATORS
 
 _UNBOUND = object()
-_STATELESS = (CodeType, MappingProxyType, property, classmethod, staticmethod, re.Match, weakref.ref)
+_GRADERS_HOME = Path(limits.__file__).parents[1]  # a checkout, if it is installed from one
+_STATELESS = (CodeType, re.Match, weakref.ref)
+_METHODS = (FunctionType, classmethod, staticmethod, property)
 _AS_GOOD_WHEN_COPIED = (ModuleType, FunctionType, NoneType, bool, int, float, str)
 
 
 class Watcher:
-    def __init__(self, namespace: dict[str, object], names: Collection[str], folder: str) -> None:
-        self.namespace, self.folder = namespace, folder
+    def __init__(self, namespace: dict[str, object], names: Collection[str], packages: Collection[str]) -> None:
+        self.namespace = namespace
+        self.packages = {name: self._package_digest(name) for name in packages}
         self.values = {name: namespace.get(name, _UNBOUND) for name in names}
         self.digests = {name: self._digest(value) for name, value in self.values.items()}
 
     def report(self, may_carry: frozenset[str]) -> Report:
+        if touched := {name for name, it in self.packages.items() if it is None or it != self._package_digest(name)}:
+            return Report(changed=frozenset(touched))
         now = {name: self.namespace.get(name, _UNBOUND) for name in self.values}
         changed = {name for name, value in now.items() if not self._is_as_before(name, value)}
         # What was changed in place may have other names, which a copy would not reach.
@@ -44,13 +50,19 @@ class Watcher:
     def _is_as_before(self, name: str, value: object) -> bool:
         return self.digests[name] is not None and self._digest(value) == self.digests[name]
 
+    def _package_digest(self, name: str) -> int | None:
+        """An installed one is too large to look into, and may keep things where Python can't see."""
+        if name not in sys.modules:
+            return 0
+        return self._digest(sys.modules[name]) if _is_loose(name) else None
+
     def _digest(self, value: object) -> int | None:
         if value is _UNBOUND:
             return 0
         sink = _Sink()
         try:
             with warnings.catch_warnings(action="ignore"):
-                _Describer(sink, self.folder).dump(value)
+                _Describer(sink, protocol=5).dump(value)
         except Exception:
             return None
         return sink.total.intdigest()
@@ -69,36 +81,58 @@ def _described() -> None:
 
 
 class _Describer(pickle.Pickler):
-    """Goes by what pickle would save, which leaves out libraries' caches, and looks into the student's own code too."""
-
-    def __init__(self, sink: _Sink, folder: str) -> None:
-        super().__init__(sink, protocol=5)
-        self.folder = folder
+    """Goes by what pickle would save, which leaves out libraries' caches. It looks into code that isn't installed."""
 
     def reducer_override(self, value: object) -> object:  # type: ignore[override]
         if value is _described:
             return NotImplemented
         if isinstance(value, ModuleType | type | FunctionType):
-            return _described, (id(value),), self._insides(value)
-        if isinstance(value, _lru_cache_wrapper) and value.__module__ == "__main__":  # a warm cache saves a recursion
-            return _described, (id(value), value.cache_info().currsize), vars(value)
+            return _described, (id(value),), _insides(value)
+        if isinstance(value, property):
+            return _described, (value.fget, value.fset, value.fdel)
+        if isinstance(value, classmethod | staticmethod):
+            return _described, (value.__func__,)
+        if isinstance(value, MappingProxyType):
+            return _described, (), dict(value)
+        if isinstance(value, _lru_cache_wrapper) and _is_own(value):  # any call may change what it holds
+            return _described, (id(value), *value.cache_info()), vars(value)
+        attributes = getattr(value, "__dict__", None)
         with suppress(Exception):
             if isinstance(reduced := value.__reduce_ex__(5), str):  # it goes by its name, as a library's function does
-                return _described, (id(value),), getattr(value, "__dict__", None)
+                return _described, (id(value),), attributes
             callable_, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
-            return _described, (callable_, arguments), state, items, pairs
-        return _described, (id(value), _place(value)), getattr(value, "__dict__", None)
+            whole = (state, attributes) if _is_own(type(value)) else state  # its class may have pickle leave some out
+            return _described, (callable_, arguments), whole, items, pairs
+        return _described, (id(value), _place(value)), attributes
 
-    def _insides(self, value: ModuleType | type | FunctionType) -> object:
-        module = value if isinstance(value, ModuleType) else sys.modules.get(value.__module__ or "")
-        file = module and vars(module).get("__file__")
-        if module is not sys.modules["__main__"] and not str(file).startswith(self.folder):
-            return None
-        own = {name: it for name, it in vars(value).items() if not name.startswith("__")}
-        if not isinstance(value, FunctionType):
-            return own
-        home = module if file else None  # the notebook's own variables are watched by name
-        return own, home, value.__defaults__, value.__kwdefaults__, list(map(_held, value.__closure__ or ()))
+
+def _insides(value: ModuleType | type | FunctionType) -> object:
+    if not _is_own(value):
+        return None
+    own = {name: it for name, it in vars(value).items() if not name.endswith("__") or isinstance(it, _METHODS)}
+    if isinstance(value, ModuleType):
+        return own
+    if isinstance(value, type):
+        return own, value.__bases__, type(value)
+    # The notebook's own variables are watched by name.
+    home = None if value.__module__ == "__main__" else sys.modules[value.__module__]
+    return own, home, value.__defaults__, value.__kwdefaults__, list(map(_held, value.__closure__ or ()))
+
+
+def _is_own(value: object) -> bool:
+    """Whether it is the notebook's, or that of a module beside the notebook or on the PYTHONPATH."""
+    name = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
+    return name == "__main__" or (name in sys.modules and _is_loose(name))
+
+
+@cache
+def _is_loose(module: str) -> bool:
+    if module.partition(".")[0] in sys.stdlib_module_names:
+        return False
+    about = vars(sys.modules[module])
+    place = about.get("__file__") or next(iter(about.get("__path__", ())), "")
+    is_installed = re.search(r"(site|dist)-packages", place) or Path(place).is_relative_to(_GRADERS_HOME)
+    return bool(place) and not is_installed
 
 
 def _place(value: object) -> int | None:

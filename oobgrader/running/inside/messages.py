@@ -156,6 +156,7 @@ class SetRandom(Message, frozen=True):
 
 class Watch(Message, frozen=True):
     names: frozenset[str]
+    packages: frozenset[str]
 
 
 class ReportChanges(Message, frozen=True):

@@ -76,9 +76,9 @@ class Student(Worker[ToStudent]):
                 randomness.set_states(states)
             case messages.Carry(pickled, names):
                 return changes.take_up(pickled, names, self.namespace)
-            case messages.Watch(names):
+            case messages.Watch(names, packages):
                 own = [name for name in names if name not in self.shells_names or self._is_rebound(name)]
-                self.watcher = changes.Watcher(self.namespace, own, self.setup.folder)
+                self.watcher = changes.Watcher(self.namespace, own, packages)
                 return Report()
             case messages.ReportChanges(may_carry):
                 return self.watcher.report(may_carry)
@@ -143,4 +143,4 @@ class Student(Worker[ToStudent]):
         if isinstance(error, ImportError) and self.setup.answer_modules.includes(error.name or ""):
             captured.wanted_answers |= is_tests_own
         elif isinstance(error, (ModuleNotFoundError, PermissionError) if is_tests_own else _LACKS):
-            captured.lacked_access = True
+            captured.lacked_access |= not isinstance(error, TimeoutError)  # which a test's own alarm raises
