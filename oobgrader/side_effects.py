@@ -21,7 +21,7 @@ _STATELESS = names.COMPUTING_LIBRARIES | {"copy", "datetime", "hashlib", "inspec
 _STATELESS |= {"nose", "numbers", "pytest", "typing", "unittest"}
 # These have settings, but hold none of a notebook's data.
 _FAMILIAR = {*_STATELESS, *sys.stdlib_module_names, *names.DRAWING_LIBRARIES}
-_FAMILIAR |= {"IPython", "joblib", "mpl_toolkits", "statsmodels"}
+_FAMILIAR |= {"IPython", "PIL", "joblib", "mpl_toolkits", "networkx", "patsy", "plotly", "statsmodels", "tqdm"}
 
 
 def changes_a_setting(source: str) -> bool:

@@ -36,6 +36,7 @@ REPLACED = "Replaced an earlier mark"
 ADDED_TO = "Added to the feedback comments that were already there"
 NO_PLACE = "Comments left out, because the worksheet has no Feedback comments column"
 NO_ROW = "Handed in, but in no row of the sheet"
+_OTHER_NAME = "some of their group's work bears another name than the sheet has for its id"
 
 
 @dataclass
@@ -116,7 +117,7 @@ def _matching(people: Sequence[Person], works: Sequence[Work]) -> Matching:
     matching, by_ids = match(people, works), match(people, works, trusts_ids=True)
     for student in [student for student, work in matching.works.items() if by_ids.works.get(student) != work]:
         del matching.works[student]
-        matching.doubts[student] = "some of their group's work bears another name than the sheet has for its id"
+        matching.doubts[student] = by_ids.doubts.get(student, _OTHER_NAME)
     return matching
 
 

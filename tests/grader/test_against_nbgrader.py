@@ -499,6 +499,9 @@ def test_running_an_earlier_notebook_is_noted(tmp_path):
 
 
 COUNTERS = [
+    "class C: n__ = 0\ndef tick():\n    C.n__ += 1\n    return C.n__",
+    "class C:\n    __slots__ = ['n']\n    def __getstate__(self): return None\n"
+    "c = C()\nc.n = 0\ndef tick():\n    c.n += 1\n    return c.n",
     "class C:\n    def __init__(self, seen=[]): self.seen = seen\n"
     "def tick():\n    C().seen.append(1)\n    return len(C().seen)",
     "class C:\n    @staticmethod\n    def up(seen=[]): return seen.append(1) or len(seen)\ndef tick(): return C.up()",
@@ -513,6 +516,7 @@ COUNTERS = [
 ]
 
 
+@needs_confinement
 def test_what_a_hidden_test_leaves_in_a_class_or_a_module_is_there_below_it(tmp_path, monkeypatch):
     (tmp_path / "library").mkdir()
     (tmp_path / "library" / "on_path.py").write_text("SEEN = []")
@@ -539,7 +543,8 @@ def test_a_tests_own_alarm_costs_only_that_test(tmp_path):
         answer("b", "def square(x): return x * x"),
         graded("plain", "assert square(2) == 4", "assert square(3) == 9"),
     ]
-    room = Classroom(tmp_path, cells)
+    room = Classroom(tmp_path, cells, timeout=2)
     room.submit("slow", room.solved().change("a", "def work(): time.sleep(0.6)"))
+    room.submit("endless", room.solved().change("a", "def work():\n    while True: pass"))
     room.grade()
-    assert marks(room)["slow"] == {"timed": 0, "plain": 1}
+    assert marks(room)["slow"] == marks(room)["endless"] == {"timed": 0, "plain": 1}

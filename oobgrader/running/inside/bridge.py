@@ -5,6 +5,7 @@ import functools
 import io
 import os
 import pickle
+import signal
 import sys
 import threading
 import types
@@ -152,13 +153,13 @@ class Bridge:
         return value
 
     def _exchange(self, request: messages.Message) -> messages.Reply:
-        with self.talking:
+        with self.talking, _alarms_held():
             self.before_each()
             try:
                 self.link.send(request)
                 while isinstance(message := self.link.receive(), messages.CallBack):
                     self.call_back(message)
-            except (EOFError, ConnectionError, DecodeError):
+            except (EOFError, OSError, DecodeError):
                 os._exit(0)  # the student's process has died, or is past talking to: the grader sees a crash
             self.before_each()
         return message
@@ -301,3 +302,13 @@ def _lives_here(function: Callable[..., object], judges_modules: tuple[str, ...]
         return not isinstance(function.__self__, type)
     module, name = getattr(function, "__module__", None) or "", getattr(function, "__qualname__", "")
     return isinstance(function, functools.partial) or module.partition(".")[0] in judges_modules or "<" in name
+
+
+@contextmanager
+def _alarms_held() -> Iterator[None]:
+    """A test's own alarm can't stop the other process, and would leave its reply to be taken for the next one."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

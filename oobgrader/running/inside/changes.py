@@ -23,6 +23,7 @@ from oobgrader.running.inside.randomness import GENERATORS
 _UNBOUND = object()
 _GRADERS_HOME = Path(limits.__file__).parents[1]  # a checkout, if it is installed from one
 _STATELESS = (CodeType, re.Match, weakref.ref)
+_SPECIAL = re.compile(r"__\w+__")
 _METHODS = (FunctionType, classmethod, staticmethod, property)
 _AS_GOOD_WHEN_COPIED = (ModuleType, FunctionType, NoneType, bool, int, float, str)
 
@@ -52,7 +53,7 @@ class Watcher:
 
     def _package_digest(self, name: str) -> int | None:
         """An installed one is too large to look into, and may keep things where Python can't see."""
-        if name not in sys.modules:
+        if not isinstance(sys.modules.get(name), ModuleType):
             return 0
         return self._digest(sys.modules[name]) if _is_loose(name) else None
 
@@ -101,15 +102,16 @@ class _Describer(pickle.Pickler):
             if isinstance(reduced := value.__reduce_ex__(5), str):  # it goes by its name, as a library's function does
                 return _described, (id(value),), attributes
             callable_, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
-            whole = (state, attributes) if _is_own(type(value)) else state  # its class may have pickle leave some out
-            return _described, (callable_, arguments), whole, items, pairs
+            if _is_own(type(value)):  # it may have pickle leave something out
+                state = state, object.__getstate__(value)
+            return _described, (callable_, arguments), state, items, pairs
         return _described, (id(value), _place(value)), attributes
 
 
 def _insides(value: ModuleType | type | FunctionType) -> object:
     if not _is_own(value):
         return None
-    own = {name: it for name, it in vars(value).items() if not name.endswith("__") or isinstance(it, _METHODS)}
+    own = {name: it for name, it in vars(value).items() if not _SPECIAL.fullmatch(name) or isinstance(it, _METHODS)}
     if isinstance(value, ModuleType):
         return own
     if isinstance(value, type):
@@ -129,7 +131,7 @@ def _is_own(value: object) -> bool:
 def _is_loose(module: str) -> bool:
     if module.partition(".")[0] in sys.stdlib_module_names:
         return False
-    about = vars(sys.modules[module])
+    about = getattr(sys.modules[module], "__dict__", {})
     place = about.get("__file__") or next(iter(about.get("__path__", ())), "")
     is_installed = re.search(r"(site|dist)-packages", place) or Path(place).is_relative_to(_GRADERS_HOME)
     return bool(place) and not is_installed

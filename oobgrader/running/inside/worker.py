@@ -3,6 +3,7 @@
 import ast
 import os
 import select
+import signal
 import traceback
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -92,6 +93,8 @@ class Worker(Generic[_FromPeer]):
     ) -> tuple[Execution, Report]:
         self.shell.authors.tests.add(file_name(test.code.cell))
         execution = self.execute(test.code, lambda error: False, after_each)
+        if execution.error and hasattr(signal, "alarm"):
+            signal.alarm(0)  # the test didn't get to cancel its own, which would ring between cells and end the process
         captured = self.shell.captured
         value = printable(execution.shown[:400]) if test.reaches_end else ""
         ending = Ending(execution.error is not None, tuple(captured.complaints), value)
