@@ -51,6 +51,14 @@ class Timetable:
             for student in sorted(moved & matching.works.keys())
             if (until := everyone[student].extension)
         ]
+        # Work that came by email, from students whose work in the LMS, if they have any, isn't here.
+        present = {group_key(work.name) for work in works if work.system.names_groups and work.name}
+        self.instead_of_the_lms = {
+            person.id
+            for person in self.people
+            if person.id in self.works and self.works[person.id].system is BY_HAND
+            if group_key(person.group) not in present
+        }
         self.due_dates = Counter(state.due for state in everyone.values())
         self.uncollected = [it for it, state in everyone.items() if state.time and it not in matching.works]
         before_and_after = [*self.regrouped, *(known[it] for it in moved & known.keys())]
@@ -100,7 +108,7 @@ class Timetable:
                     standing.is_late_but_untimed = bool(class_due) and is_late and not ours
                 elif ours or (collected and work not in (downloaded or ())):
                     standing.is_withdrawn = True
-            if state.time and ours and state.time > ours:
+            if state.time and (work in self.instead_of_the_lms or (ours and state.time > ours)):
                 standing.newer_attempt = state.time
             elif collected:
                 standing.newer_attempt = None

@@ -479,3 +479,19 @@ def test_new_work_under_the_name_of_a_canvas_group_that_has_changed_is_listed(co
     said = strict({"teama_11_9003_ps1.ipynb": RIGHT, "teamb_13_9002_ps1.ipynb": RIGHT})
     assert "11: this work counts for 11, 12, who are teama in ps1. The term's roster has 11, 14" in said
     assert said.count("under that name") == 1
+
+
+def test_emailed_work_is_held_back_once_moodle_has_an_upload_too(course, oobtools, strict):
+    rows, files = lms.moodle_sheet([11, 12, 13]), {lms.moodle(11): RIGHT}
+    on_time, rows[2][7], rows[3][7] = rows[2][7], "-", "-"
+    strict(files, "--sheet", lms.write_sheet(course / "sheet.csv", rows), "--timezone", "UTC")
+    for student in ("12", "13"):
+        (folder := course / "submitted" / student / "ps1").mkdir(parents=True)
+        (folder / "ps1.ipynb").write_text(WRONG)
+    standings(course, oobtools)
+    rows[2][7] = on_time
+    sheet = lms.write_sheet(course / "sheet.csv", rows)
+    oobtools("export", "ps1", "--into", sheet, "--output", "up.csv")
+    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("0", "no"), "13": ("0", "yes")}
+    strict(files | {lms.moodle(12): RIGHT}, "--sheet", sheet)
+    assert standings(course, oobtools)["12"] == ("4", "yes")
