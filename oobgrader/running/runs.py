@@ -161,6 +161,7 @@ class _Notebook:
         left = self.runner.left_for_marks if manner.is_in_order else self.runner.left_for_page
         start: Left = {**given, **own, **left}  # the master's first: a file may have a folder's name
         return SessionSetup(
+            assignment=self.plan.assignment.name,
             students_files={name: it for name, it in start.items() if isinstance(it, bytes)},
             students_folders=[name for name, it in start.items() if it is NotAFile.FOLDER],
             students_modules=[name for name in own if name.endswith(".py")],

@@ -20,8 +20,6 @@ from oobgrader.running.processes import Launcher, Process, remove
 from oobgrader.running.watchdog import Stop, Watchdog
 from oobgrader.submission import reading
 
-_WORK = "work/"
-
 
 class SessionEnded(Exception):
     """The attempt can't go on. `position` is that of the statement that was running, if one was."""
@@ -32,6 +30,7 @@ class SessionEnded(Exception):
 
 @dataclass(frozen=True)
 class SessionSetup:
+    assignment: str  # nbgrader runs a notebook in a folder of that name
     students_files: dict[str, bytes]
     students_folders: list[str]  # that earlier notebooks made
     students_modules: list[str]  # those of the files that are the student's own code
@@ -48,6 +47,7 @@ class Session(ExitStack):
         super().__init__()
         self.launcher, self.setup = launcher, setup
         self.processes: dict[Role, Process] = {}
+        self._in_work = f"work/{setup.assignment}/"
 
     def __enter__(self) -> "Session":
         try:
@@ -62,7 +62,7 @@ class Session(ExitStack):
 
     def _lay_out(self) -> None:
         self.folder = Folder(self.root / "student", self.root / "copies")
-        self.work, self.home = self.folder.root / _WORK, self.folder.root / "home"
+        self.work, self.home = self.folder.root / self._in_work, self.folder.root / "home"
         for folder in (self.work, self.home):
             folder.mkdir(parents=True)
         self._put(self.setup.students_files)
@@ -77,7 +77,7 @@ class Session(ExitStack):
                 os.utime(self.root / "judge" / name, (0, 0))
 
     def _put(self, files: dict[str, bytes]) -> None:
-        self.folder.put({_WORK + name: data for name, data in files.items()})
+        self.folder.put({self._in_work + name: data for name, data in files.items()})
 
     def _start(self) -> None:
         try:
@@ -143,11 +143,14 @@ class Session(ExitStack):
 
     def beside_the_notebook(self) -> dict[str, bytes | None]:
         """None is a folder."""
-        beside = {name.removeprefix(_WORK): it for name, it in self.folder.save().items() if name.startswith(_WORK)}
+        inside = {name: it for name, it in self.folder.save().items() if name.startswith(self._in_work)}
+        beside = {name.removeprefix(self._in_work): it for name, it in inside.items()}
         return {name: it.read_bytes() if isinstance(it, Path) else it for name, it in beside.items()}
 
     def written_files(self) -> set[str]:
-        return {name.removeprefix(_WORK) for name, content in self.save_files().items() if isinstance(content, Path)}
+        return {
+            name.removeprefix(self._in_work) for name, content in self.save_files().items() if isinstance(content, Path)
+        }
 
     def accessed_files(self) -> set[str]:
         """The master's files that anything has read, where the file system records that. For the model answers only."""
@@ -165,6 +168,6 @@ class Session(ExitStack):
         self._put(files)
         added = self.folder.save().keys() - before.keys()
         yield
-        lent = {_WORK + name for name in files}
+        lent = {self._in_work + name for name in files}
         after = {name: content for name, content in self.save_files().items() if name not in lent | added}
         self.folder.restore(after | {name: before[name] for name in lent & before.keys()})

@@ -548,3 +548,22 @@ def test_a_tests_own_alarm_costs_only_that_test(tmp_path):
     room.submit("endless", room.solved().change("a", "def work():\n    while True: pass"))
     room.grade()
     assert marks(room)["slow"] == marks(room)["endless"] == {"timed": 0, "plain": 1}
+
+
+def test_a_notebook_finds_itself_in_jupyter_and_in_its_assignments_folder(tmp_path):
+    signs = {
+        "a": "'column7' in str(pd.DataFrame(1, index=[0], columns=[f'column{n}' for n in range(14)]))",
+        "b": "type(get_ipython()).__name__ == 'ZMQInteractiveShell' and 'ipykernel' in sys.argv[0]",
+        "c": f"os.path.exists('../{NAME}/given.txt')",
+    }
+    cells = [locked("setup", "import os, sys\nimport pandas as pd\nopen('given.txt').close()")]
+    for name in signs:
+        cells += [answer(name, f"{name} = True"), graded(f"t{name}", f"assert {name}")]
+
+    def notebooks_of(room):
+        notebook = room.solved()
+        for name, sign in signs.items():
+            notebook.change(name, f"{name} = {sign}")
+        return {"curious": notebook}
+
+    assert compare(tmp_path, cells, {"given.txt": "1"}, notebooks_of)["curious"].score == 3

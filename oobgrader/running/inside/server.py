@@ -21,6 +21,7 @@ from contextlib import suppress
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NoReturn, TypeVar
 
 import psutil
@@ -236,6 +237,10 @@ def _be_like_nbgrader(shell: Shell) -> None:
         if files & shell.authors.tests and failure.exc_type is not SystemExit:
             shell.captured.complain(f"{failure.exc_type.__name__} in a thread")
 
+    # Libraries look for these signs of Jupyter. Without them pandas, for one, prints tables to fit a terminal.
+    Shell.__name__ = Shell.__qualname__ = "ZMQInteractiveShell"
+    vars(shell)["kernel"], vars(builtins)["get_ipython"] = SimpleNamespace(), shell.get_ipython
+    sys.argv[:] = ["ipykernel_launcher.py", "-f", "kernel.json"]
     threading.excepthook = thread_failed
     vars(builtins)["input"], vars(asyncio)["run"] = refuse_input, noted
 
