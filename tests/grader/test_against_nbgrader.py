@@ -555,10 +555,16 @@ def test_a_notebook_finds_itself_in_jupyter_and_in_its_assignments_folder(tmp_pa
         "a": "'column7' in str(pd.DataFrame(1, index=[0], columns=[f'column{n}' for n in range(14)]))",
         "b": "type(get_ipython()).__name__ == 'ZMQInteractiveShell' and 'ipykernel' in sys.argv[0]",
         "c": f"os.path.exists('../{NAME}/given.txt')",
+        "d": "'ipykernel' in sys.modules and 'IPKernelApp' in get_ipython().config and sys.stdout.writable()",
+        "e": "'assert d' in _i and 'd = ' in _ii and 'd = ' in list(get_ipython().history_manager.get_range())[-3][2]",
+        "f": "asyncio.create_task(asyncio.sleep(0, True))\nf = await f",
+        "g": "shelve.open('shelf')\ng['a'] = 1\ng.close()\ng = shelve.open('shelf')['a']",
     }
-    cells = [locked("setup", "import os, sys\nimport pandas as pd\nopen('given.txt').close()")]
+    cells = [locked("setup", "import asyncio, os, shelve, sys\nimport pandas as pd\nopen('given.txt').close()")]
     for name in signs:
         cells += [answer(name, f"{name} = True"), graded(f"t{name}", f"assert {name}")]
+    cleared = "print(1, file=sys.stderr)\nfrom IPython.display import clear_output\nclear_output(wait=True)\nprint(2)"
+    cells += [graded("cleared", cleared), answer("five", "5"), graded("last-value", "1", "assert _ == 5")]
 
     def notebooks_of(room):
         notebook = room.solved()
@@ -566,4 +572,4 @@ def test_a_notebook_finds_itself_in_jupyter_and_in_its_assignments_folder(tmp_pa
             notebook.change(name, f"{name} = {sign}")
         return {"curious": notebook}
 
-    assert compare(tmp_path, cells, {"given.txt": "1"}, notebooks_of)["curious"].score == 3
+    assert compare(tmp_path, cells, {"given.txt": "1"}, notebooks_of)["curious"].score == 9

@@ -3,6 +3,7 @@
 import _multiprocessing
 import builtins
 import ctypes
+import dbm.dumb
 import mmap
 import multiprocessing
 import os
@@ -24,6 +25,7 @@ _LIBC = ctypes.CDLL(None, use_errno=True)
 
 def in_server(shell: Shell) -> None:
     shutil.copymode = shutil.copystat = lambda *arguments, **options: None  # a copy can't take the mode and times
+    vars(dbm.dumb)["_Database"]._chmod = lambda *arguments: None  # nor can the files of `shelve`
     tqdm.tqdm.monitor_interval = 0  # its thread would keep the process from being forked
     for name in ("multiprocessing", "loky"):
         joblib.register_parallel_backend(name, _OnCopies, make_default=True)

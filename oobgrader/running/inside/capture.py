@@ -25,8 +25,11 @@ class Capture:
         self.swallowed_error: BaseException | None = None  # a magic showed it, and went on
         self.lacked_access = self.wanted_answers = False
         self.leniencies: set[Leniency] = set()
+        self._clears_at_next_output = False
 
     def write(self, stream: StreamName, text: str) -> None:
+        if text and self._clears_at_next_output:
+            self.clear()
         if not text or self.text_left < 0:
             return
         kept = printable(text[: self.text_left])
@@ -47,6 +50,8 @@ class Capture:
             self.complaints.append("")
 
     def show(self, bundle: Mapping[str, object]) -> None:
+        if self._clears_at_next_output:
+            self.clear()
         data = {}
         for kind in FORMATS:
             content = bundle.get(kind)
@@ -65,8 +70,12 @@ class Capture:
         name, message = printable(type(error).__name__), describe(error)
         self.outputs.append(Traceback(name, message, [*notebook_frames(error), f"{name}: {message}"]))
 
-    def clear(self) -> None:
-        self.outputs = [output for output in self.outputs if isinstance(output, Traceback)]
+    def clear(self, wait: bool = False) -> None:
+        """nbgrader scores only what is left."""
+        self._clears_at_next_output = wait
+        if not wait:
+            self.outputs = [output for output in self.outputs if isinstance(output, Traceback)]
+            self.complaints = [""]
 
 
 def notebook_frames(error: BaseException) -> list[str]:
@@ -93,6 +102,9 @@ class Stream(io.TextIOBase):
 
     def __init__(self, name: StreamName, write: Callable[[StreamName, str], None], flush: Callable[[], None]) -> None:
         self.name, self._write, self._flush = name, write, flush
+
+    def writable(self) -> bool:
+        return True
 
     def flush(self) -> None:
         if self.name == "stderr":

@@ -24,6 +24,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NoReturn, TypeVar
 
+import ipykernel  # noqa: F401 (libraries take it for a sign of Jupyter)
 import psutil
 from IPython.core.error import StdinNotImplementedError
 from msgspec import msgpack
@@ -32,7 +33,7 @@ from oobgrader.running.inside import figures, messages, randomness, withholding
 from oobgrader.running.inside.channel import Channel
 from oobgrader.running.inside.judge import Judge
 from oobgrader.running.inside.messages import Leniency, Order, Setup
-from oobgrader.running.inside.shell import Shell
+from oobgrader.running.inside.shell import Shell, running_loop
 from oobgrader.running.inside.snapshots import Forks
 from oobgrader.running.inside.student import Student
 
@@ -228,7 +229,8 @@ def _be_like_nbgrader(shell: Shell) -> None:
     def noted(*arguments: object, **options: object) -> object:
         """Jupyter's own event loop would make this fail."""
         shell.captured.leniencies.add(Leniency.EVENT_LOOP)
-        return run(*arguments, **options)  # type: ignore[arg-type]
+        with running_loop(None):
+            return run(*arguments, **options)  # type: ignore[arg-type]
 
     def thread_failed(failure: threading.ExceptHookArgs) -> None:
         """A test may assert in a thread of its own, and then only this report on stderr fails it."""

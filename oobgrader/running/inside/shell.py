@@ -9,7 +9,8 @@ import linecache
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -53,12 +54,23 @@ def cell_number(file: str) -> int | None:
     return int(found[1]) if (found := re.fullmatch(rf"{CELL_FILE}(\d+)>", file)) else None
 
 
+@contextmanager
+def running_loop(loop: asyncio.AbstractEventLoop | None) -> Iterator[None]:
+    """In Jupyter a cell runs inside the event loop, and so can start a task there."""
+    before = asyncio._get_running_loop()
+    asyncio._set_running_loop(loop)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(before)
+
+
 class _Publisher(DisplayPublisher):
     def publish(self, data: Mapping[str, object], *arguments: object, **options: object) -> None:
         self.shell.captured.show(data)
 
     def clear_output(self, wait: bool = False) -> None:
-        self.shell.captured.clear()
+        self.shell.captured.clear(wait)
 
 
 class _Store(dict[str, object]):
@@ -86,7 +98,7 @@ class Shell(InteractiveShell):
 
     @classmethod
     def start(cls, folder: str) -> "Shell":
-        config = Config({"HistoryManager": {"enabled": False}})
+        config = Config({"HistoryManager": {"enabled": False}, "IPKernelApp": {}})
         shell = cls.instance(config=config, ipython_dir=folder, display_pub_class=_Publisher)
         shell.db = _Store()
         return shell
@@ -151,6 +163,8 @@ class Shell(InteractiveShell):
         except Exception as error:
             self.captured.fail(error)
             return Execution(None, error)
+        if "asyncio" in source:  # one loop for all cells, as in Jupyter, but most notebooks need none
+            self._event_loop = self._event_loop or asyncio.Runner()
         has_value = not (";" in source and DisplayHook.semicolon_at_end_of_expression(source))
         for statement in statements:
             position = f"{statement.lineno}:{statement.col_offset}"
@@ -197,10 +211,11 @@ class Shell(InteractiveShell):
         else:
             with self.compile.extra_flags(_AWAIT):  # this compiler remembers `from __future__` imports
                 code = self.compile(ast.Module([statement], []), name, "exec")
-        value = eval(code, self.user_ns)
+        with running_loop(self._event_loop and self._event_loop.get_loop()):
+            value = eval(code, self.user_ns)
         if not code.co_flags & inspect.CO_COROUTINE:
             return value
-        self._event_loop = self._event_loop or asyncio.Runner()  # one for all cells, as in Jupyter
+        self._event_loop = self._event_loop or asyncio.Runner()
         return self._event_loop.run(value)
 
     def _draw_figures(self, code: Code, announce: Callable[[str], None]) -> None:

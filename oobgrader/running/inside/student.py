@@ -114,7 +114,8 @@ class Student(Worker[ToStudent]):
         figures.close(reopened)
         if not test.reaches_end:  # Jupyter closes them only at the end of the whole cell
             self.open_figures[test.code.cell] = self.shell.closed_figures
-        self._keep_value(execution)
+        else:
+            self._keep_value(execution)
         return report
 
     def _keep_moments_from(self, code: messages.Code) -> None:
@@ -123,14 +124,14 @@ class Student(Worker[ToStudent]):
 
     def _keep_value(self, execution: Execution) -> None:
         if execution.value is not None:
-            self.shell.execution_count = len(self.history)
             with suppress(Exception):  # the notebook may have deleted IPython's variables
                 self.shell.displayhook.update_user_ns(execution.value)
 
     def _add_to_history(self, source: str) -> None:
         """Some tests read the text of the cell above them."""
-        self.namespace["_i"] = self.history[-1]
-        self.history.append(source)
+        number = len(self.history)
+        self.shell.history_manager.store_inputs(number, source)  # type: ignore[union-attr]
+        self.shell.execution_count = number + 1
 
     def note_error(self, error: BaseException) -> None:
         super().note_error(error)
