@@ -54,9 +54,9 @@ class Timetable:
         # Work that came by email, from students whose work in the LMS, if they have any, isn't here.
         present = {group_key(work.name) for work in works if work.system.names_groups and work.name}
         self.instead_of_the_lms = {
-            person.id
+            work.id
             for person in self.people
-            if person.id in self.works and self.works[person.id].system is BY_HAND
+            if (work := matching.works.get(person.id)) and work.system is BY_HAND
             if group_key(person.group) not in present
         }
         self.due_dates = Counter(state.due for state in everyone.values())

@@ -18,6 +18,8 @@ from oobgrader.running.session import SessionEnded
 from oobgrader.running.watchdog import Stop
 from oobgrader.submission.rebuild import RebuiltCell
 
+_HISTORY = {"In", "_ih", "_i", "_ii", "_iii"}  # in nbgrader's run, these hold the text of the hidden tests above
+
 
 @dataclass
 class _Carried:
@@ -181,6 +183,8 @@ class HiddenTests:
             yield
             return
         by_visible, by_hidden = self._read_by(below)
+        if _HISTORY & (by_visible | by_hidden):
+            self._note_trace(test)
         with self._housekeeping():
             files = self.session.save_files()
             self.session.run("student", messages.Watch(by_visible | by_hidden, self._packages_in_reach(test)))

@@ -512,6 +512,7 @@ COUNTERS = [
     "def tick(): return seen().append(1) or len(seen())",
     "import on_path\ndef tick(): return on_path.SEEN.append(1) or len(on_path.SEEN)",
     "def tick():\n    import beside\n    return beside.SEEN.append(1) or len(beside.SEEN)",
+    "def tick():\n    import swapped\n    return swapped.append(1) or len(swapped)",
     "import attr\ndef tick(): return attr.__all__.append(0) or attr.__all__.count(0)",
 ]
 
@@ -527,8 +528,9 @@ def test_what_a_hidden_test_leaves_in_a_class_or_a_module_is_there_below_it(tmp_
         graded("second", "", "assert tick() == 1"),
     ]
     room = Classroom(tmp_path / "course", cells)
+    modules = {"beside.py": b"SEEN = []", "swapped.py": b"import sys\nclass L(list): pass\nsys.modules[__name__] = L()"}
     for number, source in enumerate(COUNTERS):
-        room.submit(f"student{number}", {"beside.py": b"SEEN = []", f"{NAME}.ipynb": room.solved().change("a", source)})
+        room.submit(f"student{number}", modules | {f"{NAME}.ipynb": room.solved().change("a", source)})
     room.command("oobtools", "grade", NAME, *room.options)
     assert list(marks(room).values()) == [{"first": 1, "second": 0}] * len(COUNTERS)
 
@@ -558,6 +560,8 @@ def test_a_notebook_finds_itself_in_jupyter_and_in_its_assignments_folder(tmp_pa
         "d": "'ipykernel' in sys.modules and 'IPKernelApp' in get_ipython().config and sys.stdout.writable()",
         "e": "'assert d' in _i and 'd = ' in _ii and 'd = ' in list(get_ipython().history_manager.get_range())[-3][2]",
         "f": "asyncio.create_task(asyncio.sleep(0, True))\nf = await f",
+        "h": "asyncio.get_event_loop().is_running()\ntask = asyncio.create_task(asyncio.sleep(0, True))",
+        "i": "task.result()",
         "g": "shelve.open('shelf')\ng['a'] = 1\ng.close()\ng = shelve.open('shelf')['a']",
     }
     cells = [locked("setup", "import asyncio, os, shelve, sys\nimport pandas as pd\nopen('given.txt').close()")]
@@ -565,6 +569,7 @@ def test_a_notebook_finds_itself_in_jupyter_and_in_its_assignments_folder(tmp_pa
         cells += [answer(name, f"{name} = True"), graded(f"t{name}", f"assert {name}")]
     cleared = "print(1, file=sys.stderr)\nfrom IPython.display import clear_output\nclear_output(wait=True)\nprint(2)"
     cells += [graded("cleared", cleared), answer("five", "5"), graded("last-value", "1", "assert _ == 5")]
+    cells += [graded("last-input", "assert '_ == 5' in _i")]
 
     def notebooks_of(room):
         notebook = room.solved()
@@ -572,4 +577,4 @@ def test_a_notebook_finds_itself_in_jupyter_and_in_its_assignments_folder(tmp_pa
             notebook.change(name, f"{name} = {sign}")
         return {"curious": notebook}
 
-    assert compare(tmp_path, cells, {"given.txt": "1"}, notebooks_of)["curious"].score == 9
+    assert compare(tmp_path, cells, {"given.txt": "1"}, notebooks_of)["curious"].score == 12

@@ -53,9 +53,9 @@ class Watcher:
 
     def _package_digest(self, name: str) -> int | None:
         """An installed one is too large to look into, and may keep things where Python can't see."""
-        if not isinstance(sys.modules.get(name), ModuleType):
+        if (package := sys.modules.get(name)) is None:
             return 0
-        return self._digest(sys.modules[name]) if _is_loose(name) else None
+        return self._digest(package) if isinstance(package, ModuleType) and _is_loose(name) else None
 
     def _digest(self, value: object) -> int | None:
         if value is _UNBOUND:

@@ -120,7 +120,7 @@ class Server:
         before = {key: self._pack(it) for key, it in given.items() if type(it).__name__ in _CHANGEABLE}
         result: messages.Returned | messages.ReturnedArgument | messages.Raised
         try:
-            with _unless_stuck() if self.lacks_threads else nullcontext():
+            with self.shell.in_event_loop(), _unless_stuck() if self.lacks_threads else nullcontext():
                 value = self._operation(request.operation)(*arguments, **options)
         except _Stuck:
             return Reply(messages.Refused(_THREADS))

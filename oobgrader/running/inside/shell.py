@@ -10,7 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+_BETWEEN_CELLS = 0.005  # seconds
 _DRAWING = "drawing"  # the position of the work that follows a cell's last statement
 # Skipping one of these can't cost marks unnoticed: it only prints, or installs what an import will then miss.
 _CHANGES_NOTHING = re.compile(r"\s*(.*\b(pip3?|conda|mamba)\b.* install .*|(ls|dir|pwd|cat|head|tail)\b[^;&|>]*)")
@@ -59,9 +60,12 @@ def running_loop(loop: asyncio.AbstractEventLoop | None) -> Iterator[None]:
     """In Jupyter a cell runs inside the event loop, and so can start a task there."""
     before = asyncio._get_running_loop()
     asyncio._set_running_loop(loop)
+    own = vars(loop) if loop else {}
+    own["is_running"] = lambda: True
     try:
         yield
     finally:
+        own.pop("is_running", None)
         asyncio._set_running_loop(before)
 
 
@@ -190,6 +194,8 @@ class Shell(InteractiveShell):
                 if not goes_on:
                     break
         self._draw_figures(code, announce)
+        with suppress(BaseException):  # a task's own error is for whoever awaits it
+            self._let_tasks_run()
         result = ExecutionResult(about)
         vars(result).update(execution_count=code.cell, result=value, error_in_exec=first_error)
         self._tell_extensions("post_run_cell", result)
@@ -205,13 +211,21 @@ class Shell(InteractiveShell):
             self.captured.swallowed_error = earlier
             self.captured.leniencies.add(Leniency.WENT_ON)
 
+    def in_event_loop(self) -> AbstractContextManager[None]:
+        return running_loop(self._event_loop and self._event_loop.get_loop())
+
+    def _let_tasks_run(self) -> None:
+        """As they do while Jupyter waits for the next cell."""
+        if self._event_loop and asyncio.all_tasks(self._event_loop.get_loop()):
+            self._event_loop.run(asyncio.sleep(_BETWEEN_CELLS))
+
     def _evaluate(self, statement: ast.stmt, name: str) -> object:
         if isinstance(statement, ast.Expr):
             code = compile(ast.Expression(statement.value), name, "eval", _AWAIT | self.compile.flags)
         else:
             with self.compile.extra_flags(_AWAIT):  # this compiler remembers `from __future__` imports
                 code = self.compile(ast.Module([statement], []), name, "exec")
-        with running_loop(self._event_loop and self._event_loop.get_loop()):
+        with self.in_event_loop():
             value = eval(code, self.user_ns)
         if not code.co_flags & inspect.CO_COROUTINE:
             return value

@@ -4,9 +4,10 @@ import bdb
 import re
 import traceback
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from IPython.core.error import StdinNotImplementedError, UsageError
+from IPython.core.history import HistoryManager
 from msgspec.structs import replace
 
 from oobgrader.running.inside import changes, figures, inert, messages, randomness
@@ -36,7 +37,8 @@ class Student(Worker[ToStudent]):
         self.forks, self.shells_names = Forks(self.namespace, self.serve), dict(self.namespace)
         self.server = peer and Server(shell, peer, self.forks, self._note_lack, setup.is_model)
         self.open_figures: dict[int, list[Figure]] = {}  # by cell, as its visible part left them
-        self.history: list[str] = shell.history_manager.input_hist_parsed  # type: ignore[union-attr]
+        self.history_manager = cast(HistoryManager, shell.history_manager)
+        self.history: list[str] = self.history_manager.input_hist_parsed
 
     def hear(self, message: ToStudent) -> None:
         assert self.server
@@ -106,8 +108,9 @@ class Student(Worker[ToStudent]):
         self._keep_moments_from(test.code)
         reopened = self.open_figures.get(test.code.cell, []) if test.whole_source else []
         figures.reopen(reopened)
-        if test.whole_source:
-            self.history[-1] = test.whole_source
+        if test.whole_source:  # in place of the visible part
+            manager = self.history_manager
+            self.history[-1] = manager.input_hist_raw[-1] = manager._i00 = test.whole_source
         else:
             self._add_to_history(test.code.source)
         execution, report = self.run_test(test)
@@ -130,7 +133,7 @@ class Student(Worker[ToStudent]):
     def _add_to_history(self, source: str) -> None:
         """Some tests read the text of the cell above them."""
         number = len(self.history)
-        self.shell.history_manager.store_inputs(number, source)  # type: ignore[union-attr]
+        self.history_manager.store_inputs(number, source)
         self.shell.execution_count = number + 1
 
     def note_error(self, error: BaseException) -> None:
