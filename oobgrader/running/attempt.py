@@ -131,7 +131,8 @@ class Attempt:
         """In the student's process, as nbgrader would."""
         step, original = Step(test, part, "student"), test.master_cell
         whole = test.source if part == "hidden" else ""
-        task = messages.RunTest(self._code(step), self.plan.rule(original), self._reaches_end(step), whole)
+        code = replace(self._code(step), draw=True)  # seen or not, what can't be drawn fails the test
+        task = messages.RunTest(code, self.plan.rule(original), self._reaches_end(step), whole)
         with self._lending(step):
             return self._do(step, task)
 

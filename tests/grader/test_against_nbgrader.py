@@ -578,3 +578,25 @@ def test_a_notebook_finds_itself_in_jupyter_and_in_its_assignments_folder(tmp_pa
         return {"curious": notebook}
 
     assert compare(tmp_path, cells, {"given.txt": "1"}, notebooks_of)["curious"].score == 12
+
+
+def test_what_a_worker_warns_of_is_noted_and_what_cannot_be_shown_fails_a_hidden_test(tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")
+    cells = [
+        locked("setup", "import multiprocessing as mp, sys\nimport matplotlib.pyplot as plt"),
+        answer("a", "def work(n): n.value = 1"),
+        graded("t1", "n = mp.Value('i')\np = mp.Process(target=work, args=[n])\np.start()\np.join()\nassert n.value"),
+        answer("b", "class Shown: pass"),
+        graded("t2", "", "display(Shown())"),
+        answer("c", "def draw(): plt.title('$x$')"),
+        graded("t3", "", "draw()"),
+        graded("t4", "draw()\nplt.gca()"),
+    ]
+
+    def notebooks_of(room):
+        careless = room.solved().change("a", "def work(n): n.value = print(1, file=sys.stderr, flush=True) or 1")
+        careless.change("b", "class Shown:\n    def _repr_html_(self): return 1 + ''")
+        return {"careless": careless.change("c", "def draw(): plt.title('$x^$')")}
+
+    careless = compare(tmp_path, cells, {}, notebooks_of)["careless"]
+    assert [cell.score for cell in careless.cells] == [1, 0, 0, 1] and "t1 passed in spite of" in careless.note

@@ -164,7 +164,7 @@ def _work(shell: Shell, link: Channel[Order], peers: list[int], prepare: Callabl
             worker = Judge(shell, link, _over(peers[0], _TO_JUDGE), setup)
         else:
             worker = Student(shell, link, _over(peers[0], _TO_STUDENT) if peers else None, setup)
-        _keep_from_forks([link, *filter(None, [worker.peer])])
+        _keep_from_forks(shell, [link, *filter(None, [worker.peer])])
         shell.listen_to_descriptor_2()  # from here on, nothing reaches the grader's terminal
         link.send(messages.Ready())
         worker.serve()
@@ -176,7 +176,9 @@ def _work(shell: Shell, link: Channel[Order], peers: list[int], prepare: Callabl
         os._exit(0)
 
 
-def _keep_from_forks(links: list[Channel[Order] | Channel[messages.ToJudge] | Channel[messages.ToStudent]]) -> None:
+def _keep_from_forks(
+    shell: Shell, links: list[Channel[Order] | Channel[messages.ToJudge] | Channel[messages.ToStudent]]
+) -> None:
     """A pool's worker must neither speak for the notebook nor hide its crash."""
 
     def before() -> None:
@@ -186,6 +188,7 @@ def _keep_from_forks(links: list[Channel[Order] | Channel[messages.ToJudge] | Ch
     def in_child() -> None:
         if not Forks.is_ours:
             randomness.in_forked_worker()
+            shell.is_a_pools_worker = True
             for link in links:
                 link.close()
 

@@ -21,7 +21,7 @@ from IPython.utils.text import SList
 from traitlets.config import Config
 
 from oobgrader.running.inside import figures
-from oobgrader.running.inside.capture import CELL_FILE, FORMATS, Capture, Stream, StreamName
+from oobgrader.running.inside.capture import CELL_FILE, Capture, Stream, StreamName
 from oobgrader.running.inside.messages import Code, Leniency
 from oobgrader.scoring import Authors
 
@@ -98,6 +98,7 @@ class Shell(InteractiveShell):
     _draws: bool | None = None
     _event_loop: asyncio.Runner | None = None
     closed_figures: list["Figure"] = []  # as the last cell ended
+    is_a_pools_worker = False
     is_quoting = False  # what is being written is the student's, from the other process
 
     @classmethod
@@ -108,18 +109,21 @@ class Shell(InteractiveShell):
         return shell
 
     def capture(self, draw: bool) -> Capture:
-        """Collect output. Drawing is most of a figure's cost, so it is done only if it will be seen."""
+        """Collect output. Drawing is most of a figure's cost, so it is done only if it is seen or scored."""
         self.captured = Capture()
         sys.stdout, sys.stderr = Stream("stdout", self._write, self._flush), Stream("stderr", self._write, self._flush)
         if draw != self._draws:
             self._draws = draw
             for kind, formatter in self.display_formatter.formatters.items():  # type: ignore[union-attr]
-                formatter.enabled = kind == "text/plain" or (draw and kind in FORMATS)
+                formatter.enabled = draw or kind == "text/plain"
         return self.captured
 
     def _write(self, stream: StreamName, text: str) -> None:
         self.captured.write(stream, text)
-        if stream == "stderr" and text:
+        if stream == "stderr" and text and self.is_a_pools_worker:  # its own capture goes nowhere
+            with suppress(OSError):
+                os.write(2, b"\n")
+        elif stream == "stderr" and text:
             if not self.is_quoting and self.authors.is_test_speaking():
                 self.captured.complain(text)
             else:
@@ -193,7 +197,10 @@ class Shell(InteractiveShell):
                 self.captured.fail(error)
                 if not goes_on:
                     break
+        before_the_figures = self.captured.swallowed_error
         self._draw_figures(code, announce)
+        if shown:  # nbgrader reads no further than a cell's value
+            self.captured.swallowed_error = before_the_figures
         with suppress(BaseException):  # a task's own error is for whoever awaits it
             self._let_tasks_run()
         result = ExecutionResult(about)
