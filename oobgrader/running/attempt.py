@@ -183,7 +183,8 @@ class Attempt:
         is_shown = step.part == "visible" and (step.role == "student" or self.marker(step.cell) == "judge")
         timeout = self.plan.assignment.timeout
         left_out = {position: stop.in_words(timeout) for position, stop in self.stoppages.of(step).items()}
-        return Code(self.notebook.number(step.cell), self.source(*step[:2]), self.manner.is_seen and is_shown, left_out)
+        draw, ends = self.manner.is_seen and is_shown, step.cell not in self.notebook.tests or self._reaches_end(step)
+        return Code(self.notebook.number(step.cell), self.source(*step[:2]), draw, left_out, ends)
 
     @contextmanager
     def _lending(self, step: Step) -> Iterator[None]:

@@ -89,7 +89,7 @@ def _fill(course: "Course", arguments: argparse.Namespace, results: list["Studen
     column = f"{sheet.system}'s column '{sheet.heading(done.column)}'"
     print(f"Wrote {arguments.output}: {count(done.count, 'mark')} in {column}.")
     if unchanged := done.count - len(done.changed_rows):
-        comments = " Comments are not counted." if sheet.takes_comments else ""
+        comments = " That count leaves out changed comments." if sheet.takes_comments else ""
         print(f"The sheet already had {unchanged} of them, so the upload changes {len(done.changed_rows)}.{comments}")
     if done.unscaled:
         print("The sheet doesn't say what the assignment is out of, so the marks are not scaled.")

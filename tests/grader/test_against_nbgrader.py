@@ -584,19 +584,34 @@ def test_what_a_worker_warns_of_is_noted_and_what_cannot_be_shown_fails_a_hidden
     monkeypatch.delenv("MPLBACKEND")
     cells = [
         locked("setup", "import multiprocessing as mp, sys\nimport matplotlib.pyplot as plt"),
-        answer("a", "def work(n): n.value = 1"),
-        graded("t1", "n = mp.Value('i')\np = mp.Process(target=work, args=[n])\np.start()\np.join()\nassert n.value"),
+        answer("a", "def work(): pass"),
+        graded("t1", "p = mp.Process(target=work)\np.start()\np.join()\nassert p.exitcode == 0"),
         answer("b", "class Shown: pass"),
         graded("t2", "", "display(Shown())"),
         answer("c", "def draw(): plt.title('$x$')"),
         graded("t3", "", "draw()"),
         graded("t4", "draw()\nplt.gca()"),
+        graded("t5", "draw()", "plt.close()"),
     ]
 
     def notebooks_of(room):
-        careless = room.solved().change("a", "def work(n): n.value = print(1, file=sys.stderr, flush=True) or 1")
+        careless = room.solved().change("a", "def work(): print(1, file=sys.stderr, flush=True)")
         careless.change("b", "class Shown:\n    def _repr_html_(self): return 1 + ''")
         return {"careless": careless.change("c", "def draw(): plt.title('$x^$')")}
 
     careless = compare(tmp_path, cells, {}, notebooks_of)["careless"]
-    assert [cell.score for cell in careless.cells] == [1, 0, 0, 1] and "t1 passed in spite of" in careless.note
+    assert [cell.score for cell in careless.cells] == [1, 0, 0, 1, 1] and "t1 passed in spite of" in careless.note
+
+
+def test_tasks_run_between_cells_and_not_between_the_parts_of_a_test(tmp_path):
+    cells = [
+        locked("setup", "import asyncio\nlog = []"),
+        answer("a", "def start(): asyncio.get_running_loop().call_soon(log.append, 1)"),
+        graded("t1", "start()", "assert log == []"),
+        graded("t2", "assert log == [1]"),
+        answer("b", "def five(): return 5"),
+        graded("t3", "assert five() == 5"),
+    ]
+    eager = "def five(): return asyncio.create_task(asyncio.sleep(0)) and 5"
+    result = compare(tmp_path, cells, {}, lambda room: {"eager": room.solved().change("b", eager)})["eager"]
+    assert (result.score, result.status) == (3, "graded")

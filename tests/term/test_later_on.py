@@ -481,17 +481,18 @@ def test_new_work_under_the_name_of_a_canvas_group_that_has_changed_is_listed(co
     assert said.count("under that name") == 1
 
 
-def test_emailed_work_is_held_back_once_moodle_has_an_upload_too(course, oobtools, strict):
+@pytest.mark.parametrize("typed", ["12", "012"])
+def test_emailed_work_is_held_back_once_moodle_has_an_upload_too(course, oobtools, strict, typed):
     rows, files = lms.moodle_sheet([11, 12, 13]), {lms.moodle(11): RIGHT}
     on_time, rows[2][7], rows[3][7] = rows[2][7], "-", "-"
     strict(files, "--sheet", lms.write_sheet(course / "sheet.csv", rows), "--timezone", "UTC")
-    for student in ("12", "13"):
+    for student in (typed, "13"):
         (folder := course / "submitted" / student / "ps1").mkdir(parents=True)
         (folder / "ps1.ipynb").write_text(WRONG)
     standings(course, oobtools)
     rows[2][7] = on_time
     sheet = lms.write_sheet(course / "sheet.csv", rows)
     oobtools("export", "ps1", "--into", sheet, "--output", "up.csv")
-    assert standings(course, oobtools) == {"11": ("4", "yes"), "12": ("0", "no"), "13": ("0", "yes")}
+    assert standings(course, oobtools) == {"11": ("4", "yes"), typed: ("0", "no"), "13": ("0", "yes")}
     strict(files | {lms.moodle(12): RIGHT}, "--sheet", sheet)
     assert standings(course, oobtools)["12"] == ("4", "yes")

@@ -6,7 +6,6 @@ import ctypes
 import dbm.dumb
 import mmap
 import multiprocessing
-import multiprocessing.heap
 import os
 import shutil
 from collections.abc import Callable
@@ -31,7 +30,6 @@ def in_server(shell: Shell) -> None:
     for name in ("multiprocessing", "loky"):
         joblib.register_parallel_backend(name, _OnCopies, make_default=True)
     vars(_multiprocessing)["SemLock"] = _Semaphores(_multiprocessing.SemLock)
-    multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]  # a `Value` would be in /dev/shm too
     _fork_workers(shell)
     run_command = os.system
 

@@ -91,6 +91,7 @@ class Code(Message, frozen=True):
     source: str
     draw: bool
     left_out: dict[str, str]  # the statements that stopped an earlier attempt, by position, and how
+    ends_the_cell: bool = True  # unless a test's hidden part follows
 
 
 class ReadStudentId(Message, frozen=True):

@@ -60,7 +60,7 @@ def running_loop(loop: asyncio.AbstractEventLoop | None) -> Iterator[None]:
     """In Jupyter a cell runs inside the event loop, and so can start a task there."""
     before = asyncio._get_running_loop()
     asyncio._set_running_loop(loop)
-    own = vars(loop) if loop else {}
+    own = vars(loop) if loop and loop is not before else {}
     own["is_running"] = lambda: True
     try:
         yield
@@ -199,10 +199,11 @@ class Shell(InteractiveShell):
                     break
         before_the_figures = self.captured.swallowed_error
         self._draw_figures(code, announce)
-        if shown:  # nbgrader reads no further than a cell's value
+        if shown or not code.ends_the_cell:  # nbgrader reads no further than a value, and draws only at the end
             self.captured.swallowed_error = before_the_figures
-        with suppress(BaseException):  # a task's own error is for whoever awaits it
-            self._let_tasks_run()
+        if self._event_loop and code.ends_the_cell:  # tasks run while Jupyter waits for the next cell
+            with suppress(BaseException):  # a task's own error is for whoever awaits it
+                self._event_loop.run(asyncio.sleep(_BETWEEN_CELLS))
         result = ExecutionResult(about)
         vars(result).update(execution_count=code.cell, result=value, error_in_exec=first_error)
         self._tell_extensions("post_run_cell", result)
@@ -220,11 +221,6 @@ class Shell(InteractiveShell):
 
     def in_event_loop(self) -> AbstractContextManager[None]:
         return running_loop(self._event_loop and self._event_loop.get_loop())
-
-    def _let_tasks_run(self) -> None:
-        """As they do while Jupyter waits for the next cell."""
-        if self._event_loop and asyncio.all_tasks(self._event_loop.get_loop()):
-            self._event_loop.run(asyncio.sleep(_BETWEEN_CELLS))
 
     def _evaluate(self, statement: ast.stmt, name: str) -> object:
         if isinstance(statement, ast.Expr):
