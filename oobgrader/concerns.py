@@ -35,6 +35,7 @@ class Kind(StrEnum):
     PASSES_UNREPAIRED = auto()
     FAILS_ON_GIVEN_DATA = auto()
     ENDS_AS_IF_WRONG = auto()
+    FAILS_BY_STDERR = auto()
     STOPPED = auto()
     GAVE_UP = auto()
     LACKED_ACCESS = auto()
@@ -83,6 +84,7 @@ _WORDS = {
     Kind.PASSES_UNREPAIRED: "{cell} got {0:g}, as from nbgrader, but only when the notebook ran without repairs",
     Kind.FAILS_ON_GIVEN_DATA: "{cell} failed with the master's {detail}, where nbgrader would use the notebook's own",
     Kind.ENDS_AS_IF_WRONG: "{cell} got {0:g}, as from nbgrader, though the test ended in {detail}",
+    Kind.FAILS_BY_STDERR: "{cell} failed by writing to stderr, which nbgrader misses in long or cleared output",
     Kind.STOPPED: "{cell} {detail}, which may have cost marks",
     Kind.GAVE_UP: "the notebook was restarted too often, so later tests were not run",
     Kind.LACKED_ACCESS: "{cell} wanted a file, module, program or access that it doesn't have during grading",

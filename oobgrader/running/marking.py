@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode
 
-from oobgrader import scoring, side_effects
+from oobgrader import limits, names, scoring, side_effects
 from oobgrader.concerns import Concern, Kind, Notes
 from oobgrader.keys import CellKey
 from oobgrader.master.notebooks import ID_CELL, Master, MasterCell
 from oobgrader.master.plan import Plan, Way
 from oobgrader.running import confirming, narration, outputs
-from oobgrader.running.inside.messages import Leniency, Output, Report, Traceback
+from oobgrader.running.inside.messages import Leniency, Output, Printed, Report, Traceback
 from oobgrader.running.outputs import NotebookOutput
 from oobgrader.running.processes import Launcher
 from oobgrader.running.run import Step
@@ -21,6 +21,7 @@ from oobgrader.submission import reading, rebuild, unrepaired
 from oobgrader.submission.choose import Work
 from oobgrader.submission.rebuild import Rebuilt, RebuiltCell
 
+_MANY_LINES = 500  # nbgrader scores the first 1,000, and counts one more for each piece of output
 _LENIENCIES = {
     Leniency.STDERR: "passed in spite of a warning or other text on stderr",
     Leniency.WENT_ON: "went on past a statement that failed",
@@ -238,10 +239,21 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
     for cell in (cell for cell in notebook.cells if cell.is_written and cell.kind == "code"):
         if _may_have_cost(notebook, cell, lost) and side_effects.changes_jupyter(cell.source):
             yield notebook.concern(Kind.CHANGES_JUPYTER, cell)
+    for test in (test for test in lost if _nbgrader_may_miss_the_complaint(runs, test)):
+        yield notebook.concern(Kind.FAILS_BY_STDERR, test)
     if lost and (edited := runs.plan.assignment.edited(work.files, runs.plan.files_for_students())):
         yield Concern(Kind.GIVEN_FILE_EDITED, files=edited)
     for name, cells in notebook.redefined_after_their_tests().items() if lost else ():
         yield Concern(Kind.REDEFINED_BELOW, tuple(map(notebook.label, cells)), (name,), notebook=notebook.master.name)
+
+
+def _nbgrader_may_miss_the_complaint(runs: Runs, test: RebuiltCell) -> bool:
+    parts = runs.marks.parts(test, runs.marker(test)).values()
+    if any(part.raised for part in parts) or not any(part.complaint for part in parts):
+        return False
+    printed = "".join(output.text for part in parts for output in part.outputs if isinstance(output, Printed))
+    is_long = printed.count("\n") >= _MANY_LINES or len(printed) >= limits.CELL_TEXT
+    return is_long or "clear_output" in names.words(test.source)
 
 
 def _hindered_the_model(runs: Runs, cell: RebuiltCell) -> bool:

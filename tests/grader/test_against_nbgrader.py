@@ -615,3 +615,15 @@ def test_tasks_run_between_cells_and_not_between_the_parts_of_a_test(tmp_path):
     eager = "def five(): return asyncio.create_task(asyncio.sleep(0)) and 5"
     result = compare(tmp_path, cells, {}, lambda room: {"eager": room.solved().change("b", eager)})["eager"]
     assert (result.score, result.status) == (3, "graded")
+
+
+def test_a_complaint_that_nbgrader_may_miss_is_up_for_review(tmp_path):
+    complains = "import sys\nif one() != 1: print('wrong', file=sys.stderr)"
+    cells = [answer("a", "def one(): return 1"), graded("plain", complains)]
+    cells += [graded("cleared", complains, "from IPython.display import clear_output\nclear_output()")]
+    room = Classroom(tmp_path, cells)
+    room.submit("quiet", room.solved().change("a", "def one(): return 2"))
+    room.submit("chatty", room.solved().change("a", "def one(): print('.\\n' * 1200)"))
+    room.grade()
+    reviewed = {who: [it.cells[0] for it in result.reasons] for who, result in room.results().items()}
+    assert reviewed == {"quiet": ["cleared"], "chatty": ["plain", "cleared"]}
