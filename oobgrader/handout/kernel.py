@@ -113,7 +113,7 @@ class Kernel(ExitStack):
                 run.printed = (run.printed + output.text)[-KEPT_CHARACTERS:]
             elif output.output_type == "execute_result":
                 run.value = output.data.get("text/plain", "")
-            elif output.output_type == "error" and not run.value:  # nbgrader reads no further than the value
+            elif output.output_type == "error":
                 run.error, run.message = (
                     output.ename,
                     re.sub(r"\x1b\[[\d;]*m", "", output.evalue)[:KEPT_CHARACTERS].strip(),

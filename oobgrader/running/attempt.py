@@ -132,7 +132,7 @@ class Attempt:
         step, original = Step(test, part, "student"), test.master_cell
         whole = test.source if part == "hidden" else ""
         code = replace(self._code(step), draw=True)  # seen or not, what can't be drawn fails the test
-        task = messages.RunTest(code, self.plan.rule(original), self._reaches_end(step), whole)
+        task = messages.RunTest(code, self.plan.rule(original), whole)
         with self._lending(step):
             return self._do(step, task)
 
@@ -142,7 +142,6 @@ class Attempt:
         task = messages.JudgeTest(
             self._code(step),
             self.plan.rule(original),
-            self._reaches_end(step),
             Trial.MARKING if is_marking else Trial.CONFIRMING,
             self.plan.cells[original].operations,
             reads=trust.reads(self.master, original, source),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode
 
-from oobgrader import limits, names, scoring, side_effects
+from oobgrader import limits, scoring, side_effects
 from oobgrader.concerns import Concern, Kind, Notes
 from oobgrader.keys import CellKey
 from oobgrader.master.notebooks import ID_CELL, Master, MasterCell
@@ -248,12 +248,12 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
 
 
 def _nbgrader_may_miss_the_complaint(runs: Runs, test: RebuiltCell) -> bool:
-    parts = runs.marks.parts(test, runs.marker(test)).values()
+    parts = list(runs.marks.parts(test, runs.marker(test)).values())
     if any(part.raised for part in parts) or not any(part.complaint for part in parts):
         return False
     printed = "".join(output.text for part in parts for output in part.outputs if isinstance(output, Printed))
     is_long = printed.count("\n") >= _MANY_LINES or len(printed) >= limits.CELL_TEXT
-    return is_long or "clear_output" in names.words(test.source)
+    return is_long or (parts[-1].was_cleared and not parts[-1].complaint)
 
 
 def _hindered_the_model(runs: Runs, cell: RebuiltCell) -> bool:

@@ -607,23 +607,34 @@ def test_tasks_run_between_cells_and_not_between_the_parts_of_a_test(tmp_path):
     cells = [
         locked("setup", "import asyncio\nlog = []"),
         answer("a", "def start(): asyncio.get_running_loop().call_soon(log.append, 1)"),
-        graded("t1", "start()", "assert log == []"),
-        graded("t2", "assert log == [1]"),
         answer("b", "def five(): return 5"),
+        graded("t1", "start()\nassert five()", "assert log == []"),
+        graded("t2", "assert log == [1]"),
         graded("t3", "assert five() == 5"),
     ]
     eager = "def five(): return asyncio.create_task(asyncio.sleep(0)) and 5"
-    result = compare(tmp_path, cells, {}, lambda room: {"eager": room.solved().change("b", eager)})["eager"]
-    assert (result.score, result.status) == (3, "graded")
+    answers = {"eager": eager, "wrong": "def five(): return 0"}
+    results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("b", it) for k, it in answers.items()})
+    assert [(results[who].score, results[who].status) for who in answers] == [(3, "graded"), (1, "graded")]
 
 
 def test_a_complaint_that_nbgrader_may_miss_is_up_for_review(tmp_path):
     complains = "import sys\nif one() != 1: print('wrong', file=sys.stderr)"
     cells = [answer("a", "def one(): return 1"), graded("plain", complains)]
     cells += [graded("cleared", complains, "from IPython.display import clear_output\nclear_output()")]
+    cells += [graded("cleared-first", f"from IPython.display import clear_output\nclear_output()\n{complains}")]
     room = Classroom(tmp_path, cells)
     room.submit("quiet", room.solved().change("a", "def one(): return 2"))
     room.submit("chatty", room.solved().change("a", "def one(): print('.\\n' * 1200)"))
     room.grade()
     reviewed = {who: [it.cells[0] for it in result.reasons] for who, result in room.results().items()}
-    assert reviewed == {"quiet": ["cleared"], "chatty": ["plain", "cleared"]}
+    assert reviewed == {"quiet": ["cleared"], "chatty": ["plain", "cleared", "cleared-first"]}
+
+
+@needs_confinement
+def test_memory_that_a_snapshot_would_share_is_refused(tmp_path):
+    room = Classroom(tmp_path)
+    shared = "import multiprocessing\ntotal = multiprocessing.Value('d', 12).value"
+    room.submit("sharing", room.solved().change("total", shared))
+    room.grade()
+    assert [it.kind for it in room.results()["sharing"].reasons] == ["lacked_access"]

@@ -25,7 +25,7 @@ class Capture:
         self.swallowed_error: BaseException | None = None  # a magic showed it, and went on
         self.lacked_access = self.wanted_answers = False
         self.leniencies: set[Leniency] = set()
-        self._clears_at_next_output = False
+        self._clears_at_next_output = self.was_cleared = False
 
     def write(self, stream: StreamName, text: str) -> None:
         if text and self._clears_at_next_output:
@@ -75,7 +75,7 @@ class Capture:
         self._clears_at_next_output = wait
         if not wait:
             self.outputs = [output for output in self.outputs if isinstance(output, Traceback)]
-            self.complaints = [""]
+            self.complaints, self.was_cleared = [""], True
 
 
 def notebook_frames(error: BaseException) -> list[str]:

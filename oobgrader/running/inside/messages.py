@@ -134,7 +134,6 @@ class RunCell(Message, frozen=True):
 class RunTest(Message, frozen=True):
     code: Code
     rule: Rule
-    reaches_end: bool  # only the end of the whole cell can give a mark of its own
     whole_source: str = ""  # given with the hidden part, to stand in the history for both
 
 
@@ -193,7 +192,6 @@ class Trial(StrEnum):
 class JudgeTest(Message, frozen=True):
     code: Code
     rule: Rule
-    reaches_end: bool
     trial: Trial
     operations: frozenset[str]  # those that the model answer's objects were put to here
     reads: frozenset[str]
@@ -266,6 +264,7 @@ class Report(Message, frozen=True, omit_defaults=True):
     raised: bool = False
     score: float = 0.0
     complaint: str = ""
+    was_cleared: bool = False  # its output
     value: str = ""  # a test's last expression, as shown
     diagnosis: dict[str, str] = {}
     lacked_access: bool = False  # it wanted a file, module or program that it doesn't have

@@ -201,7 +201,7 @@ class Shell(InteractiveShell):
         self._draw_figures(code, announce)
         if shown or not code.ends_the_cell:  # nbgrader reads no further than a value, and draws only at the end
             self.captured.swallowed_error = before_the_figures
-        if self._event_loop and code.ends_the_cell:  # tasks run while Jupyter waits for the next cell
+        if self._event_loop and (code.ends_the_cell or first_error):  # tasks run while Jupyter awaits the next cell
             with suppress(BaseException):  # a task's own error is for whoever awaits it
                 self._event_loop.run(asyncio.sleep(_BETWEEN_CELLS))
         result = ExecutionResult(about)

@@ -115,7 +115,7 @@ class Student(Worker[ToStudent]):
             self._add_to_history(test.code.source)
         execution, report = self.run_test(test)
         figures.close(reopened)
-        if not test.reaches_end:  # Jupyter closes them only at the end of the whole cell
+        if not test.code.ends_the_cell:  # Jupyter closes them only at the end of the whole cell
             self.open_figures[test.code.cell] = self.shell.closed_figures
         else:
             self._keep_value(execution)

@@ -96,7 +96,7 @@ class Worker(Generic[_FromPeer]):
         if execution.error and hasattr(signal, "alarm"):
             signal.alarm(0)  # the test didn't get to cancel its own, which would ring between cells and end the process
         captured = self.shell.captured
-        value = printable(execution.shown[:400]) if test.reaches_end else ""
+        value = printable(execution.shown[:400]) if test.code.ends_the_cell else ""
         ending = Ending(execution.error is not None, tuple(captured.complaints), value)
         if test.rule.is_exceeded_by(ending):
             captured.leniencies.add(Leniency.ABOVE_POINTS)
@@ -104,6 +104,7 @@ class Worker(Generic[_FromPeer]):
             execution,
             score=test.rule.score(ending),
             complaint=test.rule.objection(ending),
+            was_cleared=captured.was_cleared,
             value=value,
             diagnosis=_diagnosis(execution.error, self.shell.authors.students),
         )
