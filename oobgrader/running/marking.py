@@ -232,9 +232,7 @@ def _note_leniencies(runs: Runs, notebook: Rebuilt, notes: Notes) -> None:
 def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -> Iterator[Concern]:
     notebook = work.notebook
     for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
-        # A cell that is as the master gave it lacked the same for the model answers, and they passed.
-        is_theirs = step.cell.is_written or (step.cell in lost and not _hindered_the_model(runs, step.cell))
-        if runs.marks.reports[step].lacked_access and is_theirs and _may_have_cost(notebook, step.cell, lost):
+        if runs.marks.reports[step].lacked_access and _may_have_cost(notebook, step.cell, _at_stake(runs, step, lost)):
             yield notebook.concern(Kind.LACKED_ACCESS, step.cell)
     for cell in (cell for cell in notebook.cells if cell.is_written and cell.kind == "code"):
         if _may_have_cost(notebook, cell, lost) and side_effects.changes_jupyter(cell.source):
@@ -245,6 +243,16 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
         yield Concern(Kind.GIVEN_FILE_EDITED, files=edited)
     for name, cells in notebook.redefined_after_their_tests().items() if lost else ():
         yield Concern(Kind.REDEFINED_BELOW, tuple(map(notebook.label, cells)), (name,), notebook=notebook.master.name)
+
+
+def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCell]:
+    """The lost tests that a lack of access may explain: not those that the model answers passed with the same lack."""
+    cell, plans = step.cell, runs.plan.cells
+    if cell.is_written:
+        return lost
+    if cell in lost and not (_hindered_the_model(runs, cell) or plans[cell.master_cell].model_lacked_access):
+        return lost
+    return [test for test in lost if plans[test.master_cell].is_unproved]
 
 
 def _nbgrader_may_miss_the_complaint(runs: Runs, test: RebuiltCell) -> bool:

@@ -243,10 +243,11 @@ class Launcher:
 
     def _python(self, job: str, number: int, streams: int, descriptors: Sequence[int] = ()) -> subprocess.Popen[bytes]:
         inherited = {name: os.environ[name] for name in _INHERITED.split() if name in os.environ}
+        withheld = " ".join(map(messages.checksum, os.environ.keys() - inherited.keys() - _SETTINGS.keys()))
         return subprocess.Popen(
             [sys.executable, "-P", "-c", _START, str(_INSTALLED_IN), str(self.folder), job, str(number)],
             cwd=self.folder,
-            env={**inherited, **_SETTINGS},
+            env={**inherited, **_SETTINGS, messages.WITHHELD: withheld},
             bufsize=0,
             stdin=streams,
             stdout=streams,

@@ -638,3 +638,44 @@ def test_memory_that_a_snapshot_would_share_is_refused(tmp_path):
     room.submit("sharing", room.solved().change("total", shared))
     room.grade()
     assert [it.kind for it in room.results()["sharing"].reasons] == ["lacked_access"]
+
+
+@needs_confinement
+def test_a_refusal_that_the_answer_swallows_is_up_for_review(tmp_path, monkeypatch):
+    (shared := tmp_path / "shared").mkdir()
+    (shared / "a.csv").write_text("1")
+    monkeypatch.setenv("COURSE_DATA", str(shared))
+    refused = [
+        f"glob.glob('{shared}/*.csv')",
+        f"pandas.read_csv('{shared}/a.csv')",
+        f"pathlib.Path('{shared}/a.csv').read_text()",
+        "os.path.exists('../../../data')",
+        "os.path.exists('.env')",
+        "os.getenv('COURSE_DATA')",
+        "subprocess.check_output(['ls'])",
+        "open('a', 'w'), shutil.copy2('a', 'b')",
+        "open('a', 'w'), pathlib.Path('a').touch()",
+    ]
+    harmless = [
+        "os.getenv('COLAB_RELEASE_TAG'), pickle.dumps(os.listdir)",
+        "os.path.exists('./absent'), open('a', 'w'), shutil.copy('a', 'b'), glob.glob('**/*', recursive=True)",
+        "importlib.import_module('sklearn.cluster').KMeans(2).fit([[0], [1], [2]])",
+        "pandas.DataFrame([[1]]).plot().figure.savefig('a.png'), tempfile.TemporaryDirectory().cleanup()",
+    ]
+    imports = "import glob, importlib, os, pandas, pathlib, pickle, shutil, subprocess, tempfile"
+    room = Classroom(tmp_path / "course", [locked("setup", imports), answer("a", "n = 1"), graded("t", "assert n")])
+    for number, call in enumerate(refused + harmless):
+        room.submit(f"student{number:02}", room.solved().change("a", f"n = 0\ntry: {call}\nexcept OSError: pass"))
+    room.grade()
+    statuses = dict(zip(refused + harmless, (result.status for result in room.results().values()), strict=True))
+    assert statuses == dict.fromkeys(refused, "review") | dict.fromkeys(harmless, "graded")
+
+
+@needs_confinement
+@pytest.mark.parametrize(("model", "status"), [("n = 1", "graded"), ("", "review")])
+def test_what_the_masters_own_cells_lack_matters_only_for_an_unproved_test(tmp_path, model, status):
+    looks = "import os\nfound = os.path.exists('../../data')"
+    room = Classroom(tmp_path, [locked("setup", looks), answer("a", model), graded("t", f"{looks}\nassert n")])
+    room.submit("student01", room.solved().change("a", "n = found"))
+    room.grade()
+    assert room.results()["student01"].status == status

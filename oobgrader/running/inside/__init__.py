@@ -3,6 +3,7 @@
 server       start a process, by forking a warm one where possible
 confine      take away its access to everything but Python's `libraries` and a scratch folder
 adapting     let honest code work there as it does in Jupyter
+refusals     notice what it is refused there, even if it catches the error
 withholding  keep the modules that hold answers from the student's code
 messages     all that the grader and the processes can say to each other, over a `channel`
 shell        run a cell a statement at a time, and `capture` what it shows, with its `figures` and `styles`

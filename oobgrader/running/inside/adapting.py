@@ -17,6 +17,7 @@ import joblib
 import tqdm
 from joblib.parallel import ParallelBackendBase
 
+from oobgrader.running.inside import refusals
 from oobgrader.running.inside.messages import SIGNAL, Leniency
 from oobgrader.running.inside.shell import Shell
 
@@ -24,7 +25,8 @@ _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 def in_server(shell: Shell) -> None:
-    shutil.copymode = shutil.copystat = lambda *arguments, **options: None  # a copy can't take the mode and times
+    shutil.copymode = lambda *arguments, **options: None  # a copy can't take the mode
+    refusals.watch(shell)
     vars(dbm.dumb)["_Database"]._chmod = lambda *arguments: None  # nor can the files of `shelve`
     tqdm.tqdm.monitor_interval = 0  # its thread would keep the process from being forked
     for name in ("multiprocessing", "loky"):

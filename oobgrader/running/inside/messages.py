@@ -1,6 +1,8 @@
 """All that the grader and the processes say to each other. A message of any other shape is refused on arrival."""
 
+import os
 import struct
+import zlib
 from enum import StrEnum, auto
 from typing import Literal
 
@@ -11,6 +13,7 @@ from oobgrader.scoring import Rule
 
 Role = Literal["student", "judge"]
 RandomStates = dict[str, bytes]  # by generator
+WITHHELD = "OOBTOOLS_WITHHELD"  # holds a `checksum` of the name of each environment variable that was left out
 SIGNAL = struct.Struct("ii")  # a process, and the signal that the grader is asked to send it
 
 
@@ -69,6 +72,10 @@ ServerOrder = Preload | Prepare | ForkJudgesServer | ForkWorker
 
 
 # From the grader to either process
+
+
+def checksum(variable: str) -> str:
+    return f"{zlib.crc32(os.fsencode(variable)):x}"
 
 
 class Setup(Message, frozen=True, kw_only=True):

@@ -1,0 +1,88 @@
+"""Notice what a confined notebook is refused, even where it catches the error or never sees one.
+
+Otherwise `glob` on a folder that it may not read would cost marks with no sign of why.
+"""
+
+import builtins
+import io
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import wraps
+from types import FrameType, ModuleType
+
+from oobgrader.running.inside.capture import CELL_FILE
+from oobgrader.running.inside.messages import WITHHELD, checksum
+from oobgrader.running.inside.shell import Shell
+
+_SYSTEM = ("/dev/", "/etc/", "/proc/", "/run/", "/sys/", "/usr/")  # libraries look about in these, and do without
+_GO_BETWEENS = ("_collections_abc", "collections", "os", "pathlib", "shutil", "subprocess")
+
+_Matters = Callable[[Exception], bool]
+
+
+def watch(shell: Shell) -> None:
+    withheld = set(os.environ.pop(WITHHELD).split())
+
+    def of_a_file(error: Exception) -> bool:
+        if not (isinstance(error, OSError) and isinstance(path := error.filename, str | os.PathLike)):
+            return False
+        if isinstance(error, PermissionError):
+            return not str(path).startswith(_SYSTEM)
+        # The folders above the notebook's are not here, and nor are a student's hidden files.
+        return isinstance(error, FileNotFoundError) and os.path.normpath(path).startswith(".")
+
+    def asked_by_the_notebook(error: Exception) -> bool:
+        """A library that asks for its own purposes has a way to do without."""
+        return isinstance(error, PermissionError) and _is_the_notebooks(shell)
+
+    def of_a_variable(error: Exception) -> bool:
+        return isinstance(error, KeyError) and checksum(error.args[0]) in withheld and _is_the_notebooks(shell)
+
+    def copy_times(*arguments: object, **options: object) -> None:
+        shell.captured.lacked_access |= _is_the_notebooks(shell)
+
+    def note(owner: object, names: str, matters: _Matters) -> None:
+        for name in names.split():
+            noted = _noting(shell, getattr(owner, name), matters)
+            if isinstance(owner, ModuleType):
+                noted.__module__ = owner.__name__  # where pickle will look for it
+            setattr(owner, name, noted)
+
+    note(builtins, "open", of_a_file)
+    note(io, "open", of_a_file)
+    note(os, "listdir scandir stat lstat", of_a_file)
+    note(os, "chmod link symlink utime", asked_by_the_notebook)
+    note(type(os.environ), "__getitem__", of_a_variable)
+    note(subprocess.Popen, "__init__", asked_by_the_notebook)
+    note(socket, "getaddrinfo", lambda error: True)
+    vars(shutil)["copystat"] = copy_times
+
+
+def _noting(shell: Shell, function: Callable[..., object], matters: _Matters) -> Callable[..., object]:
+    @wraps(function)
+    def noted(*arguments: object, **options: object) -> object:
+        try:
+            return function(*arguments, **options)
+        except Exception as error:
+            shell.captured.lacked_access |= matters(error)
+            raise
+
+    return noted
+
+
+def _is_the_notebooks(shell: Shell) -> bool:
+    """Whether the call comes from a cell or a student's module, and not from a library that they use."""
+    frame: FrameType | None = sys._getframe()
+    while frame and _only_passes_it_on(frame):
+        frame = frame.f_back
+    file = frame.f_code.co_filename if frame else ""
+    return file.startswith(CELL_FILE) or file in shell.authors.students
+
+
+def _only_passes_it_on(frame: FrameType) -> bool:
+    module = str(frame.f_globals.get("__name__"))
+    return module == __name__ or module.partition(".")[0] in _GO_BETWEENS
