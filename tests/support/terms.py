@@ -332,10 +332,15 @@ class _Term(RuleBasedStateMachine):
             found = {row.id: (row.result.score, not row.result.hold) for row in rows}
             assert found == {self.id(name, n): it[:2] for n, it in self.expected(name).items()}
 
-    @precondition(lambda self: self.pieces(lambda piece: piece.is_current))
+    def returnable(self):
+        """Not one whose only graded work was removed, and gave way to a teammate's that awaits grading."""
+        current = sorted({name for name, _, _ in self.pieces(lambda piece: piece.is_current)})
+        return [name for name in current if any(score is not None for score, _, _ in self.expected(name).values())]
+
+    @precondition(lambda self: self.returnable())
     @rule(data=st.data())
     def every_way_out_agrees(self, data):
-        returnable = sorted({name for name, _, _ in self.pieces(lambda piece: piece.is_current)})
+        returnable = self.returnable()
         name = data.draw(st.sampled_from(returnable))
         expected = {self.id(name, student): it for student, it in self.expected(name).items()}
         final = {id: score if is_final else None for id, (score, is_final, _) in expected.items()}
