@@ -113,7 +113,7 @@ class Kernel(ExitStack):
                 run.printed = (run.printed + output.text)[-KEPT_CHARACTERS:]
             elif output.output_type == "execute_result":
                 run.value = output.data.get("text/plain", "")
-            elif output.output_type == "error":
+            elif output.output_type == "error" and (self._has_raised or not run.value):
                 run.error, run.message = (
                     output.ename,
                     re.sub(r"\x1b\[[\d;]*m", "", output.evalue)[:KEPT_CHARACTERS].strip(),
@@ -126,6 +126,11 @@ class Kernel(ExitStack):
         run.complaints = tuple(text[:KEPT_CHARACTERS] for text in next(reports, []))
         return run
 
+    def _note_reply(self, execute_reply: dict[str, dict[str, str]], **about: object) -> None:
+        """A figure may fail to draw after the cell's value, and nbgrader reads no further than that."""
+        self._has_raised = execute_reply["content"]["status"] == "error"
+
     def _outputs(self, source: str, is_the_notebooks: bool = False) -> list[NotebookNode]:
+        self.client.on_cell_executed = self._note_reply
         self.client.nb.cells = [cell := v4.new_code_cell(source)]
         return self.client.execute_cell(cell, 0, store_history=is_the_notebooks).outputs

@@ -77,7 +77,6 @@ class CellPlan:
     lent_files: frozenset[str] = frozenset()
     lent_to_answers: frozenset[str] = frozenset()
     drawn: Drawn | None = None
-    model_lacked_access: bool = False
     is_heavy: bool = False  # a locked cell that takes too long for the judge to run it too
 
     # The rest is for tests.

@@ -128,7 +128,6 @@ def as_observed(outcome: Outcome) -> Plan:
     """The plan, with what each cell was seen to do for the model answers."""
     plan, cells, failing = outcome.plan, {}, outcome.failing()
     for notebook, runs in outcome.runs.items():
-        reports = [(step, report) for step, report in runs.marks.reports.items() if step.role == "student"]
         for cell in notebook.cells:
             original = cell.master_cell
             judges = [*runs.page.parts(cell, "judge").values(), *runs.marks.parts(cell, "judge").values()]
@@ -136,7 +135,6 @@ def as_observed(outcome: Outcome) -> Plan:
                 plan.cells[original],
                 operations=frozenset[str]().union(*(report.operations for report in judges)),
                 students_names=frozenset[str]().union(*(report.differing for report in judges)),
-                model_lacked_access=any(it.lacked_access for step, it in reports if step.cell is cell),
                 drawn=drawings.kept(runs.page, notebook, cell),
             )
             if original.role == "test":

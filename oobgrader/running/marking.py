@@ -232,7 +232,7 @@ def _note_leniencies(runs: Runs, notebook: Rebuilt, notes: Notes) -> None:
 def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -> Iterator[Concern]:
     notebook = work.notebook
     for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
-        if runs.marks.reports[step].lacked_access and _may_have_cost(notebook, step.cell, _at_stake(runs, step, lost)):
+        if _may_have_cost(notebook, step.cell, _at_stake(runs, step, lost)):
             yield notebook.concern(Kind.LACKED_ACCESS, step.cell)
     for cell in (cell for cell in notebook.cells if cell.is_written and cell.kind == "code"):
         if _may_have_cost(notebook, cell, lost) and side_effects.changes_jupyter(cell.source):
@@ -246,13 +246,13 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
 
 
 def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCell]:
-    """The lost tests that a lack of access may explain: not those that the model answers passed with the same lack."""
-    cell, plans = step.cell, runs.plan.cells
-    if cell.is_written:
+    """The lost tests that a lack of access here may explain."""
+    cell, report = step.cell, runs.marks.reports[step]
+    if report.lacked_access and (cell.is_written or (cell in lost and not _hindered_the_model(runs, cell))):
         return lost
-    if cell in lost and not (_hindered_the_model(runs, cell) or plans[cell.master_cell].model_lacked_access):
-        return lost
-    return [test for test in lost if plans[test.master_cell].is_unproved]
+    # The master's own code lacked the same for the model answers, so it is harmless to the tests that they passed.
+    unproved = [test for test in lost if runs.plan.cells[test.master_cell].is_unproved]
+    return unproved if report.lacked_access or report.master_lacked_access else []
 
 
 def _nbgrader_may_miss_the_complaint(runs: Runs, test: RebuiltCell) -> bool:

@@ -649,6 +649,9 @@ def test_a_refusal_that_the_answer_swallows_is_up_for_review(tmp_path, monkeypat
         f"glob.glob('{shared}/*.csv')",
         f"pandas.read_csv('{shared}/a.csv')",
         f"pathlib.Path('{shared}/a.csv').read_text()",
+        f"open('{shared}/a.csv')",
+        f"numpy.loadtxt('{shared}/a.csv')",
+        "os.path.expandvars('$COURSE_DATA')",
         "os.path.exists('../../../data')",
         "os.path.exists('.env')",
         "os.getenv('COURSE_DATA')",
@@ -657,12 +660,12 @@ def test_a_refusal_that_the_answer_swallows_is_up_for_review(tmp_path, monkeypat
         "open('a', 'w'), pathlib.Path('a').touch()",
     ]
     harmless = [
-        "os.getenv('COLAB_RELEASE_TAG'), pickle.dumps(os.listdir)",
+        "os.getenv('COLAB_RELEASE_TAG'), pickle.dumps(os.listdir), os.path.exists('')",
         "os.path.exists('./absent'), open('a', 'w'), shutil.copy('a', 'b'), glob.glob('**/*', recursive=True)",
         "importlib.import_module('sklearn.cluster').KMeans(2).fit([[0], [1], [2]])",
         "pandas.DataFrame([[1]]).plot().figure.savefig('a.png'), tempfile.TemporaryDirectory().cleanup()",
     ]
-    imports = "import glob, importlib, os, pandas, pathlib, pickle, shutil, subprocess, tempfile"
+    imports = "import glob, importlib, numpy, os, pandas, pathlib, pickle, shutil, subprocess, tempfile"
     room = Classroom(tmp_path / "course", [locked("setup", imports), answer("a", "n = 1"), graded("t", "assert n")])
     for number, call in enumerate(refused + harmless):
         room.submit(f"student{number:02}", room.solved().change("a", f"n = 0\ntry: {call}\nexcept OSError: pass"))
@@ -677,5 +680,6 @@ def test_what_the_masters_own_cells_lack_matters_only_for_an_unproved_test(tmp_p
     looks = "import os\nfound = os.path.exists('../../data')"
     room = Classroom(tmp_path, [locked("setup", looks), answer("a", model), graded("t", f"{looks}\nassert n")])
     room.submit("student01", room.solved().change("a", "n = found"))
+    room.submit("student02", room.solved().change("a", "n = os.path.exists('../../data')"))
     room.grade()
-    assert room.results()["student01"].status == status
+    assert [result.status for result in room.results().values()] == [status, "review"]

@@ -120,3 +120,15 @@ def test_a_written_answer_that_is_as_it_was_handed_out_is_blank(check):
     written["metadata"]["nbgrader"]["checksum"] = compute_checksum(nbformat.from_dict(written))
     assert "blank    why (4 marks)" in check(written)[1]
     assert "by hand  why (4 marks)" in check({**written, "source": "Because."})[1]
+
+
+def test_a_figure_that_fails_after_a_tests_value_costs_nothing_as_in_nbgrader(check, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")
+    every_value = "get_ipython().ast_node_interactivity = 'all'"
+    said = check(
+        marked("import matplotlib.pyplot as plt\nplt.title('$x^$')", "after"),
+        marked("plt.title('$x^$');", "without"),
+        marked(every_value, "setting"),
+        marked("'a value'\nassert False", "raises"),
+    )[1]
+    assert "passed   after" in said and "FAILED   without" in said and "FAILED   raises" in said

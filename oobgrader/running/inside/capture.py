@@ -23,7 +23,7 @@ class Capture:
         self.text_left, self.bytes_left = limits.CELL_TEXT, limits.NOTEBOOK_OUTPUT
         self.complaints = [""]  # each piece is one output in Jupyter
         self.swallowed_error: BaseException | None = None  # a magic showed it, and went on
-        self.lacked_access = self.wanted_answers = False
+        self.lacked_access = self.master_lacked_access = self.wanted_answers = False
         self.leniencies: set[Leniency] = set()
         self._clears_at_next_output = self.was_cleared = False
 

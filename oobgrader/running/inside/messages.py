@@ -275,6 +275,7 @@ class Report(Message, frozen=True, omit_defaults=True):
     value: str = ""  # a test's last expression, as shown
     diagnosis: dict[str, str] = {}
     lacked_access: bool = False  # it wanted a file, module or program that it doesn't have
+    master_lacked_access: bool = False  # the master's own code did, and may have gone on
     wanted_answers: bool = False  # a test's own code imported a module of answers
     leniencies: frozenset[Leniency] = frozenset()
     student_id: str = ""

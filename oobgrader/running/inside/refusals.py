@@ -14,12 +14,15 @@ from collections.abc import Callable
 from functools import wraps
 from types import FrameType, ModuleType
 
+from numpy.lib import _datasource
+
 from oobgrader.running.inside.capture import CELL_FILE
 from oobgrader.running.inside.messages import WITHHELD, checksum
 from oobgrader.running.inside.shell import Shell
 
 _SYSTEM = ("/dev/", "/etc/", "/proc/", "/run/", "/sys/", "/usr/")  # libraries look about in these, and do without
-_GO_BETWEENS = ("_collections_abc", "collections", "os", "pathlib", "shutil", "subprocess")
+_GO_BETWEENS = {"IPython", "_collections_abc", "collections", "genericpath", "os", "pathlib", "posixpath"}
+_GO_BETWEENS |= {"shutil", "subprocess"}
 
 _Matters = Callable[[Exception], bool]
 
@@ -32,8 +35,10 @@ def watch(shell: Shell) -> None:
             return False
         if isinstance(error, PermissionError):
             return not str(path).startswith(_SYSTEM)
+        first = os.path.normpath(path).partition("/")[0]
+        is_hidden = first.startswith(".") and first != "." and _is_the_notebooks(shell)
         # The folders above the notebook's are not here, and nor are a student's hidden files.
-        return isinstance(error, FileNotFoundError) and os.path.normpath(path).startswith(".")
+        return isinstance(error, FileNotFoundError) and (first == ".." or is_hidden)
 
     def asked_by_the_notebook(error: Exception) -> bool:
         """A library that asks for its own purposes has a way to do without."""
@@ -43,7 +48,8 @@ def watch(shell: Shell) -> None:
         return isinstance(error, KeyError) and checksum(error.args[0]) in withheld and _is_the_notebooks(shell)
 
     def copy_times(*arguments: object, **options: object) -> None:
-        shell.captured.lacked_access |= _is_the_notebooks(shell)
+        if _is_the_notebooks(shell):
+            _note_lack(shell)
 
     def note(owner: object, names: str, matters: _Matters) -> None:
         for name in names.split():
@@ -60,6 +66,9 @@ def watch(shell: Shell) -> None:
     note(subprocess.Popen, "__init__", asked_by_the_notebook)
     note(socket, "getaddrinfo", lambda error: True)
     vars(shutil)["copystat"] = copy_times
+    # These took their own `open` before now.
+    shell.user_ns["open"] = _noting(shell, shell.user_ns.get("open", open), of_a_file)
+    _datasource._file_openers._file_openers[None] = open  # type: ignore[attr-defined]
 
 
 def _noting(shell: Shell, function: Callable[..., object], matters: _Matters) -> Callable[..., object]:
@@ -68,10 +77,18 @@ def _noting(shell: Shell, function: Callable[..., object], matters: _Matters) ->
         try:
             return function(*arguments, **options)
         except Exception as error:
-            shell.captured.lacked_access |= matters(error)
+            if matters(error):
+                _note_lack(shell)
             raise
 
     return noted
+
+
+def _note_lack(shell: Shell) -> None:
+    if shell.authors.is_student_speaking():
+        shell.captured.lacked_access = True
+    else:
+        shell.captured.master_lacked_access = True
 
 
 def _is_the_notebooks(shell: Shell) -> bool:

@@ -80,6 +80,7 @@ class Worker(Generic[_FromPeer]):
             outputs=captured.outputs,
             raised=execution.error is not None,
             lacked_access=captured.lacked_access,
+            master_lacked_access=captured.master_lacked_access,
             wanted_answers=captured.wanted_answers,
             leniencies=frozenset(captured.leniencies),
             drew=frozenset(Usage.drew),
