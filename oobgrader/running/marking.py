@@ -247,12 +247,13 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
 
 def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCell]:
     """The lost tests that a lack of access here may explain."""
-    cell, report = step.cell, runs.marks.reports[step]
-    if report.lacked_access and (cell.is_written or (cell in lost and not _hindered_the_model(runs, cell))):
+    cell, lacks, plans = step.cell, runs.marks.reports[step].lacks, runs.plan.cells
+    if not lacks or cell.is_written:
+        return lost if lacks else []
+    if cell in lost and lacks - plans[cell.master_cell].models_lacks and not _hindered_the_model(runs, cell):
         return lost
-    # The master's own code lacked the same for the model answers, so it is harmless to the tests that they passed.
-    unproved = [test for test in lost if runs.plan.cells[test.master_cell].is_unproved]
-    return unproved if report.lacked_access or report.master_lacked_access else []
+    # The model answers lacked the same, so it is harmless to the tests that they passed.
+    return [test for test in lost if plans[test.master_cell].is_unproved]
 
 
 def _nbgrader_may_miss_the_complaint(runs: Runs, test: RebuiltCell) -> bool:

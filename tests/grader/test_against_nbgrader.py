@@ -654,6 +654,7 @@ def test_a_refusal_that_the_answer_swallows_is_up_for_review(tmp_path, monkeypat
         "os.path.expandvars('$COURSE_DATA')",
         "os.path.exists('../../../data')",
         "os.path.exists('.env')",
+        "pandas.read_csv('.cache/a.csv')",
         "os.getenv('COURSE_DATA')",
         "subprocess.check_output(['ls'])",
         "open('a', 'w'), shutil.copy2('a', 'b')",
@@ -683,3 +684,29 @@ def test_what_the_masters_own_cells_lack_matters_only_for_an_unproved_test(tmp_p
     room.submit("student02", room.solved().change("a", "n = os.path.exists('../../data')"))
     room.grade()
     assert [result.status for result in room.results().values()] == [status, "review"]
+
+
+@needs_confinement
+def test_a_refusal_in_a_test_counts_unless_the_model_answer_passed_with_it(tmp_path):
+    (shared := tmp_path / "shared").mkdir()
+    cells = [locked("setup", "import glob, joblib, os"), answer("a", "n, folder = 1, '.'")]
+    cells += [graded("t", "os.system('ls')\nassert n"), graded("u", "open('a', 'w')\nassert glob.glob(folder + '/*')")]
+    room = Classroom(tmp_path / "course", cells)
+    in_tasks = "def write(k): return open(f'{k}.txt', 'w').write('x')\nfolder = '.'\n"
+    in_tasks += "n = sum(joblib.Parallel(2)(joblib.delayed(write)(k) for k in range(2)))"
+    answers = {"elsewhere": f"n, folder = 1, '{shared}'", "right": in_tasks, "wrong": "n, folder = 0, '.'"}
+    for student, source in answers.items():
+        room.submit(student, room.solved().change("a", source))
+    room.grade()
+    assert [(it.score, it.status) for it in room.results().values()] == [(1, "review"), (2, "graded"), (1, "graded")]
+
+
+def test_a_value_under_capture_and_an_error_in_a_widget_cost_nothing(tmp_path):
+    cells = [answer("a", "def greet(): print('Hi')"), locked("run", "%%capture said\ngreet()")]
+    cells += [graded("t", "assert said.stdout == 'Hi\\n'"), answer("b", "def show(): pass")]
+    cells += [graded("u", "import ipywidgets\nwith ipywidgets.Output():\n    show()")]
+
+    def notebooks_of(room):
+        return {"s": room.solved().change("a", "def greet(): return print('Hi') or 3").change("b", "def show(): 1 / 0")}
+
+    assert compare(tmp_path, cells, {}, notebooks_of)["s"].score == 2

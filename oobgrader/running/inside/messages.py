@@ -302,6 +302,11 @@ class Report(Message, frozen=True, omit_defaults=True):
     opened: list[OpenedFile] = []
     imported: list[str] = []
 
+    @property
+    def lacks(self) -> frozenset[str]:
+        """Which of the two kinds of lack it had."""
+        return frozenset(kind for kind in ("lacked_access", "master_lacked_access") if getattr(self, kind))
+
 
 Notice = Ready | Reached | OutOfMemory | Report
 

@@ -11,7 +11,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from types import FrameType, ModuleType
 
 from numpy.lib import _datasource
@@ -30,13 +30,13 @@ _Matters = Callable[[Exception], bool]
 def watch(shell: Shell) -> None:
     withheld = set(os.environ.pop(WITHHELD).split())
 
-    def of_a_file(error: Exception) -> bool:
+    def of_a_file(error: Exception, is_opened: bool = True) -> bool:
         if not (isinstance(error, OSError) and isinstance(path := error.filename, str | os.PathLike)):
             return False
         if isinstance(error, PermissionError):
             return not str(path).startswith(_SYSTEM)
         first = os.path.normpath(path).partition("/")[0]
-        is_hidden = first.startswith(".") and first != "." and _is_the_notebooks(shell)
+        is_hidden = first.startswith(".") and first != "." and (is_opened or _is_the_notebooks(shell))
         # The folders above the notebook's are not here, and nor are a student's hidden files.
         return isinstance(error, FileNotFoundError) and (first == ".." or is_hidden)
 
@@ -47,6 +47,7 @@ def watch(shell: Shell) -> None:
     def of_a_variable(error: Exception) -> bool:
         return isinstance(error, KeyError) and checksum(error.args[0]) in withheld and _is_the_notebooks(shell)
 
+    @wraps(shutil.copystat)
     def copy_times(*arguments: object, **options: object) -> None:
         if _is_the_notebooks(shell):
             _note_lack(shell)
@@ -60,14 +61,14 @@ def watch(shell: Shell) -> None:
 
     note(builtins, "open", of_a_file)
     note(io, "open", of_a_file)
-    note(os, "listdir scandir stat lstat", of_a_file)
+    note(os, "listdir scandir stat lstat", partial(of_a_file, is_opened=False))
     note(os, "chmod link symlink utime", asked_by_the_notebook)
     note(type(os.environ), "__getitem__", of_a_variable)
     note(subprocess.Popen, "__init__", asked_by_the_notebook)
     note(socket, "getaddrinfo", lambda error: True)
     vars(shutil)["copystat"] = copy_times
     # These took their own `open` before now.
-    shell.user_ns["open"] = _noting(shell, shell.user_ns.get("open", open), of_a_file)
+    shell.user_ns.pop("open", None)
     _datasource._file_openers._file_openers[None] = open  # type: ignore[attr-defined]
 
 

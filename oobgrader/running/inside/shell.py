@@ -228,7 +228,7 @@ class Shell(InteractiveShell):
         else:
             with self.compile.extra_flags(_AWAIT):  # this compiler remembers `from __future__` imports
                 code = self.compile(ast.Module([statement], []), name, "exec")
-        with self.in_event_loop():
+        with self.in_event_loop(), self.display_trap:  # without the trap, %%capture would catch "Out[3]: " as text
             value = eval(code, self.user_ns)
         if not code.co_flags & inspect.CO_COROUTINE:
             return value
@@ -248,6 +248,8 @@ class Shell(InteractiveShell):
     # Magics such as %%capture, %%time and %run show an error through these, rather than raising it.
 
     def showtraceback(self, *arguments: object, **options: object) -> None:
+        if str(sys._getframe(1).f_globals.get("__name__")).startswith("ipywidgets."):
+            return  # it would be shown in the widget, where nbgrader doesn't look
         self.show_usage_error(sys.exception() or RuntimeError("the magic failed"))
 
     showsyntaxerror = showtraceback
