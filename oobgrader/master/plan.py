@@ -86,7 +86,7 @@ class CellPlan:
     is_unseen: bool = False  # even its visible part needs a lent file
     models_value: str = ""  # its last value for the model answer, as shown
     model_warns: bool = False
-    models_lacks: frozenset[str] = frozenset()  # of access, with which the model answer passed all the same
+    lacks_harmlessly: bool = False  # its own code was refused something, and the model answer passed all the same
     is_unproved: bool = False  # the answer that it tests has no model
     model_was_hindered: bool = False  # by a limit, or for want of some access
     models_failure: str = ""  # if the model answer fails it, it is in doubt

@@ -146,12 +146,12 @@ def _with_its_result(plan: CellPlan, runs: Runs, notebook: Rebuilt, test: Rebuil
     if not has_failed:
         parts = runs.marks.parts(test, runs.marker(test)).values()
         warns = any(Leniency.STDERR in part.leniencies for part in parts)
-        lacks = frozenset[str]().union(*(part.lacks for part in parts))
-        return replace(plan, models_value=runs.report(test).value, model_warns=warns, models_lacks=lacks)
+        lacks = any(part.master_lacked_access for part in parts)
+        return replace(plan, models_value=runs.report(test).value, model_warns=warns, lacks_harmlessly=lacks)
     if unwritten.rests_on_one(notebook.master, test.master_cell):
         return replace(plan, is_unproved=True)
     was_stopped = any(step.cell is test for step in runs.marks.stopped)
-    was_hindered = was_stopped or bool(runs.report(test).lacks)
+    was_hindered = was_stopped or runs.report(test).has_a_lack
     return replace(plan, models_failure=_explain_failure(runs, notebook, test), model_was_hindered=was_hindered)
 
 
@@ -167,6 +167,6 @@ def _explain_failure(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> str:
         above, name = runs.marks.reports.get(Step(cell, "visible", "student"), Report()), cell.master_cell.name
         if above.raised and names.bound(cell.source) & names.words(original.model):
             lines.append(f"It uses {name}, which raised {narration.failure(above)}")
-        elif above.lacks:
+        elif above.has_a_lack:
             lines.append(f"Above it, {name} wanted a shell command, file or module that grading doesn't allow.")
     return "\n".join(line[:500] for line in lines[:20] if line)

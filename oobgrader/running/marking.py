@@ -247,10 +247,13 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
 
 def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCell]:
     """The lost tests that a lack of access here may explain."""
-    cell, lacks, plans = step.cell, runs.marks.reports[step].lacks, runs.plan.cells
-    if not lacks or cell.is_written:
-        return lost if lacks else []
-    if cell in lost and lacks - plans[cell.master_cell].models_lacks and not _hindered_the_model(runs, cell):
+    cell, report, plans = step.cell, runs.marks.reports[step], runs.plan.cells
+    if not report.has_a_lack:
+        return []
+    if cell.is_written:
+        return lost
+    is_suspect = cell in lost and not _hindered_the_model(runs, cell)
+    if is_suspect and (report.lacked_access or not plans[cell.master_cell].lacks_harmlessly):
         return lost
     # The model answers lacked the same, so it is harmless to the tests that they passed.
     return [test for test in lost if plans[test.master_cell].is_unproved]

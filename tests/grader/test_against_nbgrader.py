@@ -650,6 +650,7 @@ def test_a_refusal_that_the_answer_swallows_is_up_for_review(tmp_path, monkeypat
         f"pandas.read_csv('{shared}/a.csv')",
         f"pathlib.Path('{shared}/a.csv').read_text()",
         f"open('{shared}/a.csv')",
+        f"sqlite3.connect('{shared}/a.csv')",
         f"numpy.loadtxt('{shared}/a.csv')",
         "os.path.expandvars('$COURSE_DATA')",
         "os.path.exists('../../../data')",
@@ -666,10 +667,10 @@ def test_a_refusal_that_the_answer_swallows_is_up_for_review(tmp_path, monkeypat
         "importlib.import_module('sklearn.cluster').KMeans(2).fit([[0], [1], [2]])",
         "pandas.DataFrame([[1]]).plot().figure.savefig('a.png'), tempfile.TemporaryDirectory().cleanup()",
     ]
-    imports = "import glob, importlib, numpy, os, pandas, pathlib, pickle, shutil, subprocess, tempfile"
+    imports = "import glob, importlib, numpy, os, pandas, pathlib, pickle, shutil, sqlite3, subprocess, tempfile"
     room = Classroom(tmp_path / "course", [locked("setup", imports), answer("a", "n = 1"), graded("t", "assert n")])
     for number, call in enumerate(refused + harmless):
-        room.submit(f"student{number:02}", room.solved().change("a", f"n = 0\ntry: {call}\nexcept OSError: pass"))
+        room.submit(f"student{number:02}", room.solved().change("a", f"n = 0\ntry: {call}\nexcept Exception: pass"))
     room.grade()
     statuses = dict(zip(refused + harmless, (result.status for result in room.results().values()), strict=True))
     assert statuses == dict.fromkeys(refused, "review") | dict.fromkeys(harmless, "graded")
@@ -705,6 +706,7 @@ def test_a_value_under_capture_and_an_error_in_a_widget_cost_nothing(tmp_path):
     cells = [answer("a", "def greet(): print('Hi')"), locked("run", "%%capture said\ngreet()")]
     cells += [graded("t", "assert said.stdout == 'Hi\\n'"), answer("b", "def show(): pass")]
     cells += [graded("u", "import ipywidgets\nwith ipywidgets.Output():\n    show()")]
+    cells += [graded("v", "button = ipywidgets.Button()\nbutton.on_click(lambda _: show())\nbutton.click()")]
 
     def notebooks_of(room):
         return {"s": room.solved().change("a", "def greet(): return print('Hi') or 3").change("b", "def show(): 1 / 0")}

@@ -38,7 +38,8 @@ def in_server(shell: Shell) -> None:
     def system(command: str) -> int:
         """This fails without raising an error, so note that it did."""
         status = run_command(command)
-        shell.captured.lacked_access |= status != 0
+        if status:
+            refusals.note_lack(shell)
         return status
 
     vars(os)["system"] = system

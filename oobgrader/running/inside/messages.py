@@ -303,9 +303,8 @@ class Report(Message, frozen=True, omit_defaults=True):
     imported: list[str] = []
 
     @property
-    def lacks(self) -> frozenset[str]:
-        """Which of the two kinds of lack it had."""
-        return frozenset(kind for kind in ("lacked_access", "master_lacked_access") if getattr(self, kind))
+    def has_a_lack(self) -> bool:
+        return self.lacked_access or self.master_lacked_access
 
 
 Notice = Ready | Reached | OutOfMemory | Report

@@ -8,6 +8,7 @@ import io
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 from collections.abc import Callable
@@ -50,13 +51,13 @@ def watch(shell: Shell) -> None:
     @wraps(shutil.copystat)
     def copy_times(*arguments: object, **options: object) -> None:
         if _is_the_notebooks(shell):
-            _note_lack(shell)
+            note_lack(shell)
 
     def note(owner: object, names: str, matters: _Matters) -> None:
         for name in names.split():
             noted = _noting(shell, getattr(owner, name), matters)
             if isinstance(owner, ModuleType):
-                noted.__module__ = owner.__name__  # where pickle will look for it
+                noted.__module__, noted.__qualname__ = owner.__name__, name  # where pickle will look for it
             setattr(owner, name, noted)
 
     note(builtins, "open", of_a_file)
@@ -65,10 +66,13 @@ def watch(shell: Shell) -> None:
     note(os, "chmod link symlink utime", asked_by_the_notebook)
     note(type(os.environ), "__getitem__", of_a_variable)
     note(subprocess.Popen, "__init__", asked_by_the_notebook)
+    note(sqlite3, "connect", lambda error: isinstance(error, sqlite3.OperationalError))
     note(socket, "getaddrinfo", lambda error: True)
     vars(shutil)["copystat"] = copy_times
-    # These took their own `open` before now.
-    shell.user_ns.pop("open", None)
+    # IPython and NumPy each keep an `open` of their own.
+    globals()["cells_open"] = shell.user_ns.get("open", open)
+    note(sys.modules[__name__], "cells_open", of_a_file)
+    shell.user_ns["open"] = globals()["cells_open"]
     _datasource._file_openers._file_openers[None] = open  # type: ignore[attr-defined]
 
 
@@ -79,13 +83,13 @@ def _noting(shell: Shell, function: Callable[..., object], matters: _Matters) ->
             return function(*arguments, **options)
         except Exception as error:
             if matters(error):
-                _note_lack(shell)
+                note_lack(shell)
             raise
 
     return noted
 
 
-def _note_lack(shell: Shell) -> None:
+def note_lack(shell: Shell) -> None:
     if shell.authors.is_student_speaking():
         shell.captured.lacked_access = True
     else:

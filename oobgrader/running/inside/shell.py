@@ -248,7 +248,7 @@ class Shell(InteractiveShell):
     # Magics such as %%capture, %%time and %run show an error through these, rather than raising it.
 
     def showtraceback(self, *arguments: object, **options: object) -> None:
-        if str(sys._getframe(1).f_globals.get("__name__")).startswith("ipywidgets."):
+        if sys._getframe(1).f_globals.get("__name__") == "ipywidgets.widgets.widget_output":
             return  # it would be shown in the widget, where nbgrader doesn't look
         self.show_usage_error(sys.exception() or RuntimeError("the magic failed"))
 
