@@ -711,4 +711,5 @@ def test_a_value_under_capture_and_an_error_in_a_widget_cost_nothing(tmp_path):
     def notebooks_of(room):
         return {"s": room.solved().change("a", "def greet(): return print('Hi') or 3").change("b", "def show(): 1 / 0")}
 
-    assert compare(tmp_path, cells, {}, notebooks_of)["s"].score == 2
+    result = compare(tmp_path, cells, {}, notebooks_of)["s"]
+    assert (result.score, [reason.cells for reason in result.reasons]) == (2, [("v",)])

@@ -15,6 +15,7 @@ from typing import IO
 import cloudpickle
 import joblib
 import tqdm
+from IPython.core import interactiveshell
 from joblib.parallel import ParallelBackendBase
 
 from oobgrader.running.inside import refusals
@@ -63,6 +64,8 @@ def in_worker(signals: int) -> None:
         return open_file(file, *arguments, **options)  # type: ignore[call-overload]
 
     vars(os)["kill"], vars(builtins)["open"] = kill, open_own
+    # A cell's `open` is IPython's, which calls the first of these. joblib pickles both.
+    vars(interactiveshell)["io_open"] = vars(interactiveshell._modified_open)["__wrapped__"] = open_own
 
 
 def _fork_workers(shell: Shell) -> None:

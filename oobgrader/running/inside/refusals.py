@@ -57,7 +57,7 @@ def watch(shell: Shell) -> None:
         for name in names.split():
             noted = _noting(shell, getattr(owner, name), matters)
             if isinstance(owner, ModuleType):
-                noted.__module__, noted.__qualname__ = owner.__name__, name  # where pickle will look for it
+                noted.__module__ = owner.__name__  # where pickle will look for it
             setattr(owner, name, noted)
 
     note(builtins, "open", of_a_file)
@@ -66,13 +66,11 @@ def watch(shell: Shell) -> None:
     note(os, "chmod link symlink utime", asked_by_the_notebook)
     note(type(os.environ), "__getitem__", of_a_variable)
     note(subprocess.Popen, "__init__", asked_by_the_notebook)
-    note(sqlite3, "connect", lambda error: isinstance(error, sqlite3.OperationalError))
+    for module in sqlite3, sqlite3.dbapi2:
+        note(module, "connect", lambda error: isinstance(error, sqlite3.OperationalError))
     note(socket, "getaddrinfo", lambda error: True)
     vars(shutil)["copystat"] = copy_times
-    # IPython and NumPy each keep an `open` of their own.
-    globals()["cells_open"] = shell.user_ns.get("open", open)
-    note(sys.modules[__name__], "cells_open", of_a_file)
-    shell.user_ns["open"] = globals()["cells_open"]
+    # NumPy keeps its own reference.
     _datasource._file_openers._file_openers[None] = open  # type: ignore[attr-defined]
 
 

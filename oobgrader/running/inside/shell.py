@@ -248,8 +248,12 @@ class Shell(InteractiveShell):
     # Magics such as %%capture, %%time and %run show an error through these, rather than raising it.
 
     def showtraceback(self, *arguments: object, **options: object) -> None:
-        if sys._getframe(1).f_globals.get("__name__") == "ipywidgets.widgets.widget_output":
+        caller = str(sys._getframe(1).f_globals.get("__name__"))
+        if caller == "ipywidgets.widgets.widget_output":
             return  # it would be shown in the widget, where nbgrader doesn't look
+        self.captured.lacked_access |= caller.startswith(
+            "ipywidgets."
+        )  # only a front end knows where a callback's goes
         self.show_usage_error(sys.exception() or RuntimeError("the magic failed"))
 
     showsyntaxerror = showtraceback
