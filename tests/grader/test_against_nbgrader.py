@@ -162,9 +162,11 @@ def test_workers_share_nothing_with_the_notebook_and_draw_their_own_numbers(tmp_
     forked = "r, w = os.pipe()\nif_parent = os.fork()\nif not if_parent: os.write(w, b'ab'); sys.exit()\nos.close(w)\n"
     room.submit("forks", room.solved().change("a", f"{forked}if if_parent: found = os.read(r, 2)"))
     room.submit("appends", room.solved().change("a", "found = []\n" + in_parallel.format("lambda x: found.append(x)")))
+    seeded = f"def draw():\n    np.random.seed(0)\n    return sum({in_parallel.format('lambda x: np.random.rand()')})\n"
+    room.submit("seeds", room.solved().change("a", f"{seeded}found = [draw(), draw()]"))
     room.grade()
     scores = {who: it.score for who, it in room.results().items()}
-    assert scores == {"draws": 1, "returns": 1, "forks": 1, "appends": 0}
+    assert scores == {"draws": 1, "returns": 1, "forks": 1, "appends": 0, "seeds": 1}
 
 
 def test_a_pool_that_is_kept_open_serves_the_hidden_tests(tmp_path):

@@ -18,7 +18,7 @@ import tqdm
 from IPython.core import interactiveshell
 from joblib.parallel import ParallelBackendBase
 
-from oobgrader.running.inside import refusals
+from oobgrader.running.inside import randomness, refusals
 from oobgrader.running.inside.messages import SIGNAL, Leniency
 from oobgrader.running.inside.shell import Shell
 
@@ -118,7 +118,9 @@ class _Task:
         self.batch, self.callback = batch, callback
 
     def get(self, timeout: float | None = None) -> object:
-        result = cloudpickle.loads(cloudpickle.dumps(self.batch))()
+        copy = cloudpickle.loads(cloudpickle.dumps(self.batch))
+        with randomness.as_a_new_program():
+            result = copy()
         if self.callback:
             self.callback(result)
         return result

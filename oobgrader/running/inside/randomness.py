@@ -6,8 +6,8 @@ import os
 import random
 import struct
 from array import array
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import wraps
 
 import numpy as np
@@ -99,6 +99,17 @@ def in_forked_worker() -> None:
     """As ever, each of a pool's workers gets its own randomness, apart from NumPy's global generator."""
     _system.state += b"fork"
     random.seed()
+
+
+@contextmanager
+def as_a_new_program() -> Iterator[None]:
+    """Its global generators neither follow the notebook's seeds nor move the notebook's generators."""
+    notebooks = {name: state for name, state in states().items() if name != SYSTEM}
+    set_states({PYTHON: _state(random.Random()), NUMPY: _state(np.random.RandomState())})
+    try:
+        yield
+    finally:
+        set_states(notebooks)
 
 
 def states(variables: Mapping[str, object] | None = None) -> RandomStates:
