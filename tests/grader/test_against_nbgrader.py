@@ -164,9 +164,11 @@ def test_workers_share_nothing_with_the_notebook_and_draw_their_own_numbers(tmp_
     room.submit("appends", room.solved().change("a", "found = []\n" + in_parallel.format("lambda x: found.append(x)")))
     seeded = f"def draw():\n    np.random.seed(0)\n    return sum({in_parallel.format('lambda x: np.random.rand()')})\n"
     room.submit("seeds", room.solved().change("a", f"{seeded}found = [draw(), draw()]"))
+    room.submit("goes on", room.solved().change("a", f"{seeded}draw()\nfound = [0, np.random.rand() // 0.001 == 548]"))
+    in_forks = seeded.replace("Parallel(2)", "Parallel(2, backend='multiprocessing')")
+    room.submit("seeds forks", room.solved().change("a", f"{in_forks}found = [0, draw() == draw()]"))
     room.grade()
-    scores = {who: it.score for who, it in room.results().items()}
-    assert scores == {"draws": 1, "returns": 1, "forks": 1, "appends": 0, "seeds": 1}
+    assert [who for who, it in room.results().items() if not it.score] == ["appends"]
 
 
 def test_a_pool_that_is_kept_open_serves_the_hidden_tests(tmp_path):

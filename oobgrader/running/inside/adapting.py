@@ -9,13 +9,12 @@ import multiprocessing
 import os
 import shutil
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import IO
 
 import cloudpickle
 import joblib
 import tqdm
-from IPython.core import interactiveshell
 from joblib.parallel import ParallelBackendBase
 
 from oobgrader.running.inside import randomness, refusals
@@ -30,8 +29,8 @@ def in_server(shell: Shell) -> None:
     refusals.watch(shell)
     vars(dbm.dumb)["_Database"]._chmod = lambda *arguments: None  # nor can the files of `shelve`
     tqdm.tqdm.monitor_interval = 0  # its thread would keep the process from being forked
-    for name in ("multiprocessing", "loky"):
-        joblib.register_parallel_backend(name, _OnCopies, make_default=True)
+    joblib.register_parallel_backend("multiprocessing", _OnCopies)
+    joblib.register_parallel_backend("loky", _AsNewPrograms, make_default=True)
     vars(_multiprocessing)["SemLock"] = _Semaphores(_multiprocessing.SemLock)
     _fork_workers(shell)
     run_command = os.system
@@ -64,8 +63,6 @@ def in_worker(signals: int) -> None:
         return open_file(file, *arguments, **options)  # type: ignore[call-overload]
 
     vars(os)["kill"], vars(builtins)["open"] = kill, open_own
-    # A cell's `open` is IPython's, which calls the first of these. joblib pickles both.
-    vars(interactiveshell)["io_open"] = vars(interactiveshell._modified_open)["__wrapped__"] = open_own
 
 
 def _fork_workers(shell: Shell) -> None:
@@ -102,7 +99,7 @@ class _Semaphores:
 
 
 class _OnCopies(ParallelBackendBase):
-    """joblib's workers are new programs. Here each task runs in turn, but on copies, as it would there."""
+    """joblib's workers are other processes. Here each task runs in turn, but on copies, as it would there."""
 
     supports_inner_max_num_threads = supports_return_generator = True
 
@@ -113,14 +110,24 @@ class _OnCopies(ParallelBackendBase):
         return _Task(func, callback)
 
 
+class _AsNewPrograms(_OnCopies):
+    """Unlike forks, loky's workers know nothing of the notebook's seeds."""
+
+    def submit(self, func: Callable[[], object], callback: Callable[[object], None] | None = None) -> "_Task":
+        return _Task(partial(_as_a_new_program, func), callback)
+
+
+def _as_a_new_program(batch: Callable[[], object]) -> object:
+    with randomness.as_a_new_program():
+        return batch()
+
+
 class _Task:
     def __init__(self, batch: Callable[[], object], callback: Callable[[object], None] | None) -> None:
         self.batch, self.callback = batch, callback
 
     def get(self, timeout: float | None = None) -> object:
-        copy = cloudpickle.loads(cloudpickle.dumps(self.batch))
-        with randomness.as_a_new_program():
-            result = copy()
+        result = cloudpickle.loads(cloudpickle.dumps(self.batch))()
         if self.callback:
             self.callback(result)
         return result

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from functools import partial, wraps
 from types import FrameType, ModuleType
 
+from IPython.core import interactiveshell
 from numpy.lib import _datasource
 
 from oobgrader.running.inside.capture import CELL_FILE
@@ -70,7 +71,9 @@ def watch(shell: Shell) -> None:
         note(module, "connect", lambda error: isinstance(error, sqlite3.OperationalError))
     note(socket, "getaddrinfo", lambda error: True)
     vars(shutil)["copystat"] = copy_times
-    # NumPy keeps its own reference.
+    # A cell's `open` is IPython's, which calls the first of these. joblib pickles both.
+    vars(interactiveshell)["io_open"] = vars(interactiveshell._modified_open)["__wrapped__"] = io.open
+    # NumPy keeps its own reference too.
     _datasource._file_openers._file_openers[None] = open  # type: ignore[attr-defined]
 
 

@@ -251,9 +251,7 @@ class Shell(InteractiveShell):
         caller = str(sys._getframe(1).f_globals.get("__name__"))
         if caller == "ipywidgets.widgets.widget_output":
             return  # it would be shown in the widget, where nbgrader doesn't look
-        self.captured.lacked_access |= caller.startswith(
-            "ipywidgets."
-        )  # only a front end knows where a callback's goes
+        self.captured.lacked_access |= caller.startswith("ipywidgets.")  # a front end might hide a callback's error
         self.show_usage_error(sys.exception() or RuntimeError("the magic failed"))
 
     showsyntaxerror = showtraceback
