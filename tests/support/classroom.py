@@ -187,6 +187,9 @@ class Classroom:
     def command(self, *command, status=0, **options):
         process = self.start(*command, **options)
         printed = process.communicate()[0]
+        if command[0] == "nbgrader" and "Address already in use" in printed:  # another test took its kernel's port
+            process = self.start(*command, **options)
+            printed = process.communicate()[0]
         assert process.returncode == status, printed
         return printed
 
