@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from support import part_four
+from support import drawn_trees, part_four
 from support.solvers import SOLVERS, number
 from support.sweep import SEEDS, sweep
 
@@ -88,7 +88,7 @@ def test_not_given_comes_last_and_is_right_one_time_in_five():
     assert np.mean([question.answer == 4 for question in offered]) == pytest.approx(0.2, abs=0.02)
 
 
-@pytest.mark.parametrize("name", [name for name in part_four.SOLVERS if name not in ONE_WORDING])
+@pytest.mark.parametrize("name", [name for name in part_four.SOLVERS | drawn_trees.SOLVERS if name not in ONE_WORDING])
 def test_a_family_varies_what_it_asks(name):
     def wording(question):
         return re.sub(r"[\d.]+", "", "".join(part for part in question.stem.split("\n\n") if part[0] not in "|`*"))

@@ -4,7 +4,7 @@ import re
 from numbers import Real
 
 import pytest
-from support import part_four, solvers
+from support import drawn_trees, part_four, solvers
 from support.solvers import number
 from support.sweep import sweep
 
@@ -12,11 +12,12 @@ from oobtools.questions import FAMILIES
 from oobtools.questions.concepts import CONCEPTS
 from oobtools.questions.question import NOT_GIVEN
 
-SOLVED = [*solvers.SOLVERS, *part_four.SOLVERS]
+PART_FOUR = part_four.SOLVERS | drawn_trees.SOLVERS
+SOLVED = [*solvers.SOLVERS, *PART_FOUR]
 
 
 def solve(name, question):
-    return part_four.SOLVERS[name](question) if name in part_four.SOLVERS else solvers.SOLVERS[name](question.stem)
+    return PART_FOUR[name](question) if name in PART_FOUR else solvers.SOLVERS[name](question.stem)
 
 
 def matches(choice, answer):
