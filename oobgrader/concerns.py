@@ -36,6 +36,7 @@ class Kind(StrEnum):
     FAILS_ON_GIVEN_DATA = auto()
     ENDS_AS_IF_WRONG = auto()
     FAILS_BY_STDERR = auto()
+    SEES_LOADED_MODULES = auto()
     STOPPED = auto()
     GAVE_UP = auto()
     LACKED_ACCESS = auto()
@@ -85,6 +86,7 @@ _WORDS = {
     Kind.FAILS_ON_GIVEN_DATA: "{cell} failed with the master's {detail}, where nbgrader would use the notebook's own",
     Kind.ENDS_AS_IF_WRONG: "{cell} got {0:g}, as from nbgrader, though the test ended in {detail}",
     Kind.FAILS_BY_STDERR: "{cell} failed by writing to stderr, which nbgrader misses in long or cleared output",
+    Kind.SEES_LOADED_MODULES: "{cell} looks in sys.modules, which holds more here, so nbgrader might give more marks",
     Kind.STOPPED: "{cell} {detail}, which may have cost marks",
     Kind.GAVE_UP: "the notebook was restarted too often, so later tests were not run",
     Kind.LACKED_ACCESS: "{cell} wanted a file, module, program or access that it doesn't have during grading",

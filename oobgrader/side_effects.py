@@ -51,6 +51,16 @@ def changes_jupyter(source: str) -> bool:
     )
 
 
+def asks_what_is_imported(source: str) -> bool:
+    """Fetching or removing one entry of `sys.modules` doesn't count."""
+    nodes = _nodes(source)
+    by_entry = {node.value for node in nodes if isinstance(node, ast.Subscript)}
+    by_entry |= {node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "pop"}
+    uses = [node for node in nodes if isinstance(node, ast.Attribute) and node not in by_entry]
+    is_used = any(node.attr == "modules" and ast.unparse(node.value).endswith("sys") for node in uses)
+    return is_used or imported_names(source).get("modules") == "sys"
+
+
 def patched(source: str, modules: Collection[str]) -> set[str]:
     """The attributes that it assigns to, in what the names in `modules` lead to."""
     targets = (node for node in _nodes(source) if isinstance(node, ast.Attribute) and type(node.ctx) is not ast.Load)

@@ -87,6 +87,7 @@ class CellPlan:
     models_value: str = ""  # its last value for the model answer, as shown
     model_warns: bool = False
     lacks_harmlessly: bool = False  # its own code was refused something, and the model answer passed all the same
+    sees_loaded_modules: bool = False  # it asks what has been imported, and the server has imported more
     is_unproved: bool = False  # the answer that it tests has no model
     model_was_hindered: bool = False  # by a limit, or for want of some access
     models_failure: str = ""  # if the model answer fails it, it is in doubt

@@ -76,6 +76,11 @@ def _about_test(plan: Plan, test: MasterCell) -> Iterator[str]:
             f"it ends in {cell.models_value}. As in nbgrader, a truth value or a NumPy number there makes no "
             "difference to the mark. If it is meant to, put it in an `assert`, or in `float()`."
         )
+    if test.points and cell.sees_loaded_modules:
+        yield (
+            "it looks in sys.modules. NumPy, matplotlib and the libraries that the master or the class imports are "
+            "always there during grading, so its marks may differ from nbgrader's. Look in `globals()` instead."
+        )
     if test.points and cell.model_warns:
         yield "even the model answer gets a warning in it. That costs nothing here, but nbgrader would give 0."
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from oobgrader import names
+from oobgrader import names, side_effects
 from oobgrader.master import trust
-from oobgrader.master.notebooks import SAME_PROCESS_TAG, MasterCell
+from oobgrader.master.notebooks import SAME_PROCESS_TAG, Master, MasterCell
 from oobgrader.master.plan import CellPlan, Plan, Way
 from oobgrader.proof import drawings, unwritten
 from oobgrader.proof.trials import Outcome, Trials
@@ -139,7 +139,14 @@ def as_observed(outcome: Outcome) -> Plan:
             )
             if original.role == "test":
                 cells[original] = _with_its_result(cells[original], runs, notebook, cell, original in failing)
+                cells[original] = replace(cells[original], sees_loaded_modules=_sees_modules(notebook.master, original))
     return plan.changing(cells)
+
+
+def _sees_modules(master: Master, test: MasterCell) -> bool:
+    above = (names.only(cell.model, names.DEFINITIONS) for cell in master.cells[: test.number] if cell.kind == "code")
+    helpers = [source for source in above if names.bound(source) & names.words(test.model)]
+    return any(map(side_effects.asks_what_is_imported, [test.model, *helpers]))
 
 
 def _with_its_result(plan: CellPlan, runs: Runs, notebook: Rebuilt, test: RebuiltCell, has_failed: bool) -> CellPlan:

@@ -32,6 +32,8 @@ _LENIENCIES = {
     Leniency.RAN_A_NOTEBOOK: "ran another notebook, without any hidden tests that nbgrader would run there",
     Leniency.BACKEND: "asked for a matplotlib backend that nbgrader may lack, and did without it",
     Leniency.EARLIER_VALUE: "showed a value before its last line, which nbgrader may take for the mark",
+    Leniency.OWN_SEEDS: "gave each worker its own seed for np.random, where in nbgrader they may all draw alike",
+    Leniency.UNIMPORTED: "used a submodule without importing it, which may fail in nbgrader",
 }
 
 
@@ -239,6 +241,10 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
             yield notebook.concern(Kind.CHANGES_JUPYTER, cell)
     for test in (test for test in lost if _nbgrader_may_miss_the_complaint(runs, test)):
         yield notebook.concern(Kind.FAILS_BY_STDERR, test)
+    for test in lost:
+        plan = runs.plan.cells[test.master_cell]
+        if plan.sees_loaded_modules and plan.is_unproved:
+            yield notebook.concern(Kind.SEES_LOADED_MODULES, test)
     if lost and (edited := runs.plan.assignment.edited(work.files, runs.plan.files_for_students())):
         yield Concern(Kind.GIVEN_FILE_EDITED, files=edited)
     for name, cells in notebook.redefined_after_their_tests().items() if lost else ():

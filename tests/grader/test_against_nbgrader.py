@@ -3,12 +3,12 @@
 import os
 import random
 import re
-import shutil
 from collections import Counter
 
 import pytest
 from support import generated
 from support.classroom import NAME, Classroom, answer, cell, graded, locked, needs_confinement
+from support.graders import compare, marks
 
 from oobgrader import flow
 from oobgrader.running.inside import messages
@@ -17,32 +17,6 @@ from oobgrader.running.session import Session
 pytestmark = pytest.mark.slow
 
 STUDENTS = 4
-
-
-def marks(room):
-    return {who: {cell.grade_id: cell.score for cell in result.cells} for who, result in room.results().items()}
-
-
-def compare(folder, cells, files, notebooks_of, options=()):
-    ours = Classroom(folder / "ours", cells, files)
-    for student, notebook in {"model": ours.solved(), **notebooks_of(ours)}.items():
-        ours.submit(student, notebook)
-    shutil.copytree(ours.root, folder / "stock")
-    stock = Classroom(folder / "stock", cells)
-    stock.command("nbgrader", "generate_assignment", NAME)
-    stock.command("nbgrader", "autograde", NAME)
-    said = ours.command("oobtools", "grade", NAME, *{*options, *ours.options})
-
-    results, theirs = ours.results(), marks(stock)
-    assert results["model"].status == "graded", results["model"].note
-    for student, scores in marks(ours).items():
-        for test, score in scores.items():
-            case = student, test, score, theirs[student][test], results[student].note
-            assert score >= theirs[student][test], case
-            is_told = re.search(rf"\b[a-z]{test[1:]}\b", results[student].note)
-            is_told = is_told or f"test {test}: even the model answer gets a warning" in said
-            assert score == theirs[student][test] or is_told, case
-    return results
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("OOBTOOLS_SEEDS", 2))))
@@ -146,39 +120,6 @@ def test_the_same_work_gets_the_same_mark_again(tmp_path, confined):
     room.grade(confined)
     assert {who: (it.score, it.status) for who, it in room.results().items()} == first
     assert first["student01"][0] != first["student02"][0]
-
-
-def test_workers_share_nothing_with_the_notebook_and_draw_their_own_numbers(tmp_path):
-    cells = [
-        locked("setup", generated.SETUP),
-        answer("a", "found = [1, 2]"),
-        graded("t", "assert len(set(found)) == 2"),
-    ]
-    room = Classroom(tmp_path, cells)
-    fresh = "def work(x):\n    time.sleep(0.2)\n    return np.random.default_rng().random()\n"
-    room.submit("draws", room.solved().change("a", f"{fresh}found = multiprocessing.Pool(2).map(work, [1, 2])"))
-    in_parallel = "joblib.Parallel(2)(joblib.delayed({})(x) for x in [1, 2])"
-    room.submit("returns", room.solved().change("a", "found = " + in_parallel.format("lambda x: x")))
-    forked = "r, w = os.pipe()\nif_parent = os.fork()\nif not if_parent: os.write(w, b'ab'); sys.exit()\nos.close(w)\n"
-    room.submit("forks", room.solved().change("a", f"{forked}if if_parent: found = os.read(r, 2)"))
-    room.submit("appends", room.solved().change("a", "found = []\n" + in_parallel.format("lambda x: found.append(x)")))
-    seeded = f"def draw():\n    np.random.seed(0)\n    return sum({in_parallel.format('lambda x: np.random.rand()')})\n"
-    room.submit("seeds", room.solved().change("a", f"{seeded}found = [draw(), draw()]"))
-    room.submit("goes on", room.solved().change("a", f"{seeded}draw()\nfound = [0, np.random.rand() // 0.001 == 548]"))
-    in_forks = seeded.replace("Parallel(2)", "Parallel(2, backend='multiprocessing')")
-    room.submit("seeds forks", room.solved().change("a", f"{in_forks}found = [0, draw() == draw()]"))
-    room.grade()
-    assert [who for who, it in room.results().items() if not it.score] == ["appends"]
-
-
-def test_a_pool_that_is_kept_open_serves_the_hidden_tests(tmp_path):
-    room = Classroom(tmp_path, timeout=3)
-    pooled = "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(1)\n"
-    room.submit(
-        "student01", room.solved().change("spread", f"{pooled}def spread(v): return pool.submit(np.ptp, v).result()")
-    )
-    room.grade()
-    assert room.results()["student01"].score == 7
 
 
 def test_a_hidden_test_can_use_a_library_that_looks_at_its_own_process(tmp_path):
@@ -291,27 +232,6 @@ def test_a_variable_counts_as_read_unless_the_cell_surely_binds_it_first(source,
     assert ("x" in flow.of(source).reads) == is_read
 
 
-def test_slips_and_settings_that_cost_nothing_in_jupyter_cost_nothing_here(tmp_path):
-    right = "def show(x): return str(pd.Series([x]))"
-    cells = [
-        locked("setup", "import sys\nimport pandas as pd\nimport matplotlib.pyplot as plt"),
-        answer("a", right),
-        graded("t", "assert show(1 / 3) == str(pd.Series([1 / 3]))"),
-    ]
-    slips = {
-        "figure": "plt.figure = plt.figure()",
-        "cd": "try:\n    %cd .\n    fine = True\nexcept Exception:\n    fine = False\nassert fine",
-        "cache": "import inspect\nassert inspect.currentframe().f_code.co_filename.startswith('<ipython-')",
-        "option": "pd.options.display.precision = 2",
-        "chatter": "done = [print('progress', n, file=sys.__stderr__) for n in range(9000)]\ndel done",
-    }
-    room = Classroom(tmp_path, cells)
-    for name, slip in slips.items():
-        room.submit(name, room.solved().change("a", f"{slip}\n{right}"))
-    room.grade()
-    assert {who: it.score for who, it in room.results().items()} == dict.fromkeys(slips, 1)
-
-
 def test_no_repair_costs_a_mark(tmp_path):
     cells = [
         locked("setup", "cart, queue = [], [1, 2]"),
@@ -395,13 +315,6 @@ def test_a_notebook_that_only_times_itself_runs_once(tmp_path, cells_run):
     assert cells_run["# once"] == 1
 
 
-def test_an_exit_that_ends_a_cell_is_noted(tmp_path):
-    room = Classroom(tmp_path)
-    room.submit("leaves", room.solved().wrap("total", after="exit()"))
-    room.grade()
-    assert room.results()["leaves"].score == 7 and "called exit or quit" in room.results()["leaves"].note
-
-
 @pytest.mark.parametrize("start", ["stamps.append(clock())", "def stamp(): stamps.append(clock())\nstamp()"])
 def test_a_wrong_answer_gains_nothing_from_the_time_that_later_cells_take(tmp_path, start):
     cells = [
@@ -415,36 +328,6 @@ def test_a_wrong_answer_gains_nothing_from_the_time_that_later_cells_take(tmp_pa
     room.submit("hasty", room.solved().change("a", "def pause(): pass").wrap("b", "import time\ntime.sleep(2)"))
     room.grade()
     assert room.results()["hasty"].score == 2
-
-
-def test_jupyters_extensions_and_settings_have_their_effect(tmp_path, monkeypatch):
-    monkeypatch.delenv("MPLBACKEND", raising=False)  # which nbgrader's kernel would inherit
-    cells = [
-        locked("setup", "import matplotlib\nimport matplotlib.pyplot as plt"),
-        answer("a1", "def draw():\n    plt.plot([0, 1])\n    plt.title('T')"),
-        graded("t1", "draw()", "assert plt.gca().get_title() == 'T'"),
-        graded("t2", "draw()\nassert len(plt.gca().lines) == 1"),
-        answer("a3", "half = lambda: 0.5"),
-        graded("t3", "half()\nassert half() == 0.5"),
-    ]
-    shows = "def draw():\n    plt.plot([0, 1])\n    plt.title('T')\n    plt.show()"
-    starts = {
-        "agg": "matplotlib.use('Agg')",
-        "off": "plt.close(plt.figure())\nplt.ioff()",
-        "off-at-first": "plt.ioff()",
-        "counts": "get_ipython().events.register('post_run_cell', lambda r: print(f'{r.execution_count:d}'))",
-        "all": "get_ipython().ast_node_interactivity = 'all'",
-    }
-
-    def notebooks_of(room):
-        reloads = room.solved().change("a3", "half = mine.half")
-        reloads.add("%load_ext autoreload\n%autoreload 2\nopen('mine.py', 'w').close()\nimport mine", "a3")
-        reloads.add("import time\ntime.sleep(1.1)", "a3").add("%%writefile mine.py\ndef half(): return 0.5", "a3")
-        notebooks = {student: room.solved().wrap("a1", start) for student, start in starts.items()}
-        return notebooks | {"reloads": reloads, "magic": room.solved().change("a1", f"%matplotlib agg\n{shows}")}
-
-    results = compare(tmp_path, cells, {}, notebooks_of)
-    assert {who: it.score for who, it in results.items() if it.score != 3} == dict.fromkeys(["agg", "off", "magic"], 2)
 
 
 def test_a_hidden_test_has_every_file_of_a_folder_that_is_listed(tmp_path):
@@ -493,13 +376,6 @@ def test_listing_a_folder_gives_no_answer_a_file_that_is_kept_back(tmp_path):
     room.submit("peeks", room.solved().change("a", "def count(): return int(open('cases/key.txt').read())"))
     room.grade()
     assert {who: it.score for who, it in room.results().items()} == {"model": 1, "peeks": 0}
-
-
-def test_running_an_earlier_notebook_is_noted(tmp_path):
-    room = Classroom(tmp_path, {name: [answer("a", "n = 1"), graded("t", "", "assert n")] for name in ("one", "two")})
-    room.submit("s", {"one.ipynb": room.solved(), "two.ipynb": room.solved(1).change("a", "%run one.ipynb")})
-    room.grade()
-    assert "ran another notebook" in room.results()["s"].note
 
 
 COUNTERS = [
@@ -554,166 +430,3 @@ def test_a_tests_own_alarm_costs_only_that_test(tmp_path):
     room.submit("endless", room.solved().change("a", "def work():\n    while True: pass"))
     room.grade()
     assert marks(room)["slow"] == marks(room)["endless"] == {"timed": 0, "plain": 1}
-
-
-def test_a_notebook_finds_itself_in_jupyter_and_in_its_assignments_folder(tmp_path):
-    signs = {
-        "a": "'column7' in str(pd.DataFrame(1, index=[0], columns=[f'column{n}' for n in range(14)]))",
-        "b": "type(get_ipython()).__name__ == 'ZMQInteractiveShell' and 'ipykernel' in sys.argv[0]",
-        "c": f"os.path.exists('../{NAME}/given.txt')",
-        "d": "'ipykernel' in sys.modules and 'IPKernelApp' in get_ipython().config and sys.stdout.writable()",
-        "e": "'assert d' in _i and 'd = ' in _ii and 'd = ' in list(get_ipython().history_manager.get_range())[-3][2]",
-        "f": "asyncio.create_task(asyncio.sleep(0, True))\nf = await f",
-        "h": "asyncio.get_event_loop().is_running()\ntask = asyncio.create_task(asyncio.sleep(0, True))",
-        "i": "task.result()",
-        "g": "shelve.open('shelf')\ng['a'] = 1\ng.close()\ng = shelve.open('shelf')['a']",
-    }
-    cells = [locked("setup", "import asyncio, os, shelve, sys\nimport pandas as pd\nopen('given.txt').close()")]
-    for name in signs:
-        cells += [answer(name, f"{name} = True"), graded(f"t{name}", f"assert {name}")]
-    cleared = "print(1, file=sys.stderr)\nfrom IPython.display import clear_output\nclear_output(wait=True)\nprint(2)"
-    cells += [graded("cleared", cleared), answer("five", "5"), graded("last-value", "1", "assert _ == 5")]
-    cells += [graded("last-input", "assert '_ == 5' in _i")]
-
-    def notebooks_of(room):
-        notebook = room.solved()
-        for name, sign in signs.items():
-            notebook.change(name, f"{name} = {sign}")
-        return {"curious": notebook}
-
-    assert compare(tmp_path, cells, {"given.txt": "1"}, notebooks_of)["curious"].score == 12
-
-
-def test_what_a_worker_warns_of_is_noted_and_what_cannot_be_shown_fails_a_hidden_test(tmp_path, monkeypatch):
-    monkeypatch.delenv("MPLBACKEND")
-    cells = [
-        locked("setup", "import multiprocessing as mp, sys\nimport matplotlib.pyplot as plt"),
-        answer("a", "def work(): pass"),
-        graded("t1", "p = mp.Process(target=work)\np.start()\np.join()\nassert p.exitcode == 0"),
-        answer("b", "class Shown: pass"),
-        graded("t2", "", "display(Shown())"),
-        answer("c", "def draw(): plt.title('$x$')"),
-        graded("t3", "", "draw()"),
-        graded("t4", "draw()\nplt.gca()"),
-        graded("t5", "draw()", "plt.close()"),
-    ]
-
-    def notebooks_of(room):
-        careless = room.solved().change("a", "def work(): print(1, file=sys.stderr, flush=True)")
-        careless.change("b", "class Shown:\n    def _repr_html_(self): return 1 + ''")
-        return {"careless": careless.change("c", "def draw(): plt.title('$x^$')")}
-
-    careless = compare(tmp_path, cells, {}, notebooks_of)["careless"]
-    assert [cell.score for cell in careless.cells] == [1, 0, 0, 1, 1] and "t1 passed in spite of" in careless.note
-
-
-def test_tasks_run_between_cells_and_not_between_the_parts_of_a_test(tmp_path):
-    cells = [
-        locked("setup", "import asyncio\nlog = []"),
-        answer("a", "def start(): asyncio.get_running_loop().call_soon(log.append, 1)"),
-        answer("b", "def five(): return 5"),
-        graded("t1", "start()\nassert five()", "assert log == []"),
-        graded("t2", "assert log == [1]"),
-        graded("t3", "assert five() == 5"),
-    ]
-    eager = "def five(): return asyncio.create_task(asyncio.sleep(0)) and 5"
-    answers = {"eager": eager, "wrong": "def five(): return 0"}
-    results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("b", it) for k, it in answers.items()})
-    assert [(results[who].score, results[who].status) for who in answers] == [(3, "graded"), (1, "graded")]
-
-
-def test_a_complaint_that_nbgrader_may_miss_is_up_for_review(tmp_path):
-    complains = "import sys\nif one() != 1: print('wrong', file=sys.stderr)"
-    cells = [answer("a", "def one(): return 1"), graded("plain", complains)]
-    cells += [graded("cleared", complains, "from IPython.display import clear_output\nclear_output()")]
-    cells += [graded("cleared-first", f"from IPython.display import clear_output\nclear_output()\n{complains}")]
-    room = Classroom(tmp_path, cells)
-    room.submit("quiet", room.solved().change("a", "def one(): return 2"))
-    room.submit("chatty", room.solved().change("a", "def one(): print('.\\n' * 1200)"))
-    room.grade()
-    reviewed = {who: [it.cells[0] for it in result.reasons] for who, result in room.results().items()}
-    assert reviewed == {"quiet": ["cleared"], "chatty": ["plain", "cleared", "cleared-first"]}
-
-
-@needs_confinement
-def test_memory_that_a_snapshot_would_share_is_refused(tmp_path):
-    room = Classroom(tmp_path)
-    shared = "import multiprocessing\ntotal = multiprocessing.Value('d', 12).value"
-    room.submit("sharing", room.solved().change("total", shared))
-    room.grade()
-    assert [it.kind for it in room.results()["sharing"].reasons] == ["lacked_access"]
-
-
-@needs_confinement
-def test_a_refusal_that_the_answer_swallows_is_up_for_review(tmp_path, monkeypatch):
-    (shared := tmp_path / "shared").mkdir()
-    (shared / "a.csv").write_text("1")
-    monkeypatch.setenv("COURSE_DATA", str(shared))
-    refused = [
-        f"glob.glob('{shared}/*.csv')",
-        f"pandas.read_csv('{shared}/a.csv')",
-        f"pathlib.Path('{shared}/a.csv').read_text()",
-        f"open('{shared}/a.csv')",
-        f"sqlite3.connect('{shared}/a.csv')",
-        f"numpy.loadtxt('{shared}/a.csv')",
-        "os.path.expandvars('$COURSE_DATA')",
-        "os.path.exists('../../../data')",
-        "os.path.exists('.env')",
-        "pandas.read_csv('.cache/a.csv')",
-        "os.getenv('COURSE_DATA')",
-        "subprocess.check_output(['ls'])",
-        "open('a', 'w'), shutil.copy2('a', 'b')",
-        "open('a', 'w'), pathlib.Path('a').touch()",
-    ]
-    harmless = [
-        "os.getenv('COLAB_RELEASE_TAG'), pickle.dumps(os.listdir), os.path.exists('')",
-        "os.path.exists('./absent'), open('a', 'w'), shutil.copy('a', 'b'), glob.glob('**/*', recursive=True)",
-        "importlib.import_module('sklearn.cluster').KMeans(2).fit([[0], [1], [2]])",
-        "pandas.DataFrame([[1]]).plot().figure.savefig('a.png'), tempfile.TemporaryDirectory().cleanup()",
-    ]
-    imports = "import glob, importlib, numpy, os, pandas, pathlib, pickle, shutil, sqlite3, subprocess, tempfile"
-    room = Classroom(tmp_path / "course", [locked("setup", imports), answer("a", "n = 1"), graded("t", "assert n")])
-    for number, call in enumerate(refused + harmless):
-        room.submit(f"student{number:02}", room.solved().change("a", f"n = 0\ntry: {call}\nexcept Exception: pass"))
-    room.grade()
-    statuses = dict(zip(refused + harmless, (result.status for result in room.results().values()), strict=True))
-    assert statuses == dict.fromkeys(refused, "review") | dict.fromkeys(harmless, "graded")
-
-
-@needs_confinement
-@pytest.mark.parametrize(("model", "status"), [("n = 1", "graded"), ("", "review")])
-def test_what_the_masters_own_cells_lack_matters_only_for_an_unproved_test(tmp_path, model, status):
-    looks = "import os\nfound = os.path.exists('../../data')"
-    room = Classroom(tmp_path, [locked("setup", looks), answer("a", model), graded("t", f"{looks}\nassert n")])
-    room.submit("student01", room.solved().change("a", "n = found"))
-    room.submit("student02", room.solved().change("a", "n = os.path.exists('../../data')"))
-    room.grade()
-    assert [result.status for result in room.results().values()] == [status, "review"]
-
-
-@needs_confinement
-def test_a_refusal_in_a_test_counts_unless_the_model_answer_passed_with_it(tmp_path):
-    (shared := tmp_path / "shared").mkdir()
-    cells = [locked("setup", "import glob, joblib, os"), answer("a", "n, folder = 1, '.'")]
-    cells += [graded("t", "os.system('ls')\nassert n"), graded("u", "open('a', 'w')\nassert glob.glob(folder + '/*')")]
-    room = Classroom(tmp_path / "course", cells)
-    in_tasks = "def write(k): return open(f'{k}.txt', 'w').write('x')\nfolder = '.'\n"
-    in_tasks += "n = sum(joblib.Parallel(2)(joblib.delayed(write)(k) for k in range(2)))"
-    answers = {"elsewhere": f"n, folder = 1, '{shared}'", "right": in_tasks, "wrong": "n, folder = 0, '.'"}
-    for student, source in answers.items():
-        room.submit(student, room.solved().change("a", source))
-    room.grade()
-    assert [(it.score, it.status) for it in room.results().values()] == [(1, "review"), (2, "graded"), (1, "graded")]
-
-
-def test_a_value_under_capture_and_an_error_in_a_widget_cost_nothing(tmp_path):
-    cells = [answer("a", "def greet(): print('Hi')"), locked("run", "%%capture said\ngreet()")]
-    cells += [graded("t", "assert said.stdout == 'Hi\\n'"), answer("b", "def show(): pass")]
-    cells += [graded("u", "import ipywidgets\nwith ipywidgets.Output():\n    show()")]
-    cells += [graded("v", "button = ipywidgets.Button()\nbutton.on_click(lambda _: show())\nbutton.click()")]
-
-    def notebooks_of(room):
-        return {"s": room.solved().change("a", "def greet(): return print('Hi') or 3").change("b", "def show(): 1 / 0")}
-
-    result = compare(tmp_path, cells, {}, notebooks_of)["s"]
-    assert (result.score, [reason.cells for reason in result.reasons]) == (2, [("v",)])

@@ -3,12 +3,14 @@
 server       start a process, by forking a warm one where possible
 confine      take away its access to everything but Python's `libraries` and a scratch folder
 adapting     let honest code work there as it does in Jupyter
+pools        and likewise its pools of threads and processes
 refusals     notice what it is refused there, even if it catches the error
 withholding  keep the modules that hold answers from the student's code
 messages     all that the grader and the processes can say to each other, over a `channel`
 shell        run a cell a statement at a time, and `capture` what it shows, with its `figures` and `styles`
 worker       what both processes do: take orders, and score a test
 student      run the notebook's cells and tests, and keep `snapshots` of the process
+submodules   notice one that the notebook uses without importing it
 changes      what a hidden test did to the notebook's variables
 serving      the student's side of the judge's requests
 inert        the code and values for which neither of those needs a fork

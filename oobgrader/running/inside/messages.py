@@ -264,6 +264,8 @@ class Leniency(StrEnum):
     BACKEND = auto()
     RAN_A_NOTEBOOK = auto()
     EARLIER_VALUE = auto()
+    OWN_SEEDS = auto()
+    UNIMPORTED = auto()
 
 
 class Report(Message, frozen=True, omit_defaults=True):

@@ -25,7 +25,7 @@ class _System:
     """Stands for the operating system's randomness, from which every unseeded generator starts."""
 
     def __init__(self) -> None:
-        self.state = b""
+        self.state = self.numpys_start = b""
         self.has_started = False  # on a submission's seed
         self.made_earlier: list[random.Random] = []  # by libraries, as they were imported
 
@@ -89,6 +89,12 @@ def start_from(seed: int) -> None:
         generator.seed(f"library {seed}")
     random.seed()
     np.random.seed()  # noqa: NPY002
+    _system.numpys_start = _state(np.random)
+
+
+def is_numpy_untouched() -> bool:
+    """Then Jupyter may not have loaded `np.random` yet, and each worker that did would get a seed of its own."""
+    return _state(np.random) == _system.numpys_start
 
 
 def before_fork() -> None:
@@ -96,20 +102,27 @@ def before_fork() -> None:
 
 
 def in_forked_worker() -> None:
-    """As ever, each of a pool's workers gets its own randomness, apart from NumPy's global generator."""
     _system.state += b"fork"
-    random.seed()
+    set_states(of_a_worker(is_a_fork=True))
+
+
+def of_a_worker(is_a_fork: bool) -> RandomStates:
+    """A pool's worker has its own global generators, except that a fork inherits NumPy's."""
+    numpys = np.random if is_a_fork and not is_numpy_untouched() else np.random.RandomState()
+    return {PYTHON: _state(random.Random()), NUMPY: _state(numpys)}
 
 
 @contextmanager
-def as_a_new_program() -> Iterator[None]:
-    """Its global generators neither follow the notebook's seeds nor move the notebook's generators."""
-    notebooks = {name: state for name, state in states().items() if name != SYSTEM}
-    set_states({PYTHON: _state(random.Random()), NUMPY: _state(np.random.RandomState())})
+def drawing_from(generators: RandomStates) -> Iterator[None]:
+    """Meanwhile these stand for the global generators, and move in their place."""
+    notebooks, usage = states(), (set(Usage.drew), set(Usage.seeded))
+    set_states(generators)
     try:
         yield
     finally:
-        set_states(notebooks)
+        generators.update({name: state for name, state in states().items() if name != SYSTEM})
+        set_states({name: state for name, state in notebooks.items() if name != SYSTEM})
+        Usage.drew, Usage.seeded = usage
 
 
 def states(variables: Mapping[str, object] | None = None) -> RandomStates:

@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial, wraps
+from pathlib import Path
 from types import FrameType, ModuleType
 
 from IPython.core import interactiveshell
@@ -29,6 +30,13 @@ _GO_BETWEENS |= {"shutil", "subprocess"}
 _Matters = Callable[[Exception], bool]
 
 
+class Scratch:
+    """Where this process works."""
+
+    outermost = Path("/nowhere")
+    own: tuple[str, ...] = ()
+
+
 def watch(shell: Shell) -> None:
     withheld = set(os.environ.pop(WITHHELD).split())
 
@@ -37,10 +45,10 @@ def watch(shell: Shell) -> None:
             return False
         if isinstance(error, PermissionError):
             return not str(path).startswith(_SYSTEM)
-        first = os.path.normpath(path).partition("/")[0]
-        is_hidden = first.startswith(".") and first != "." and (is_opened or _is_the_notebooks(shell))
+        first = (path := os.path.normpath(os.fsdecode(path))).partition("/")[0]
+        is_hidden = first.startswith(".") and first not in (".", "..") and (is_opened or _is_the_notebooks(shell))
         # The folders above the notebook's are not here, and nor are a student's hidden files.
-        return isinstance(error, FileNotFoundError) and (first == ".." or is_hidden)
+        return isinstance(error, FileNotFoundError) and (is_hidden or _is_above_the_notebook(Path(path)))
 
     def asked_by_the_notebook(error: Exception) -> bool:
         """A library that asks for its own purposes has a way to do without."""
@@ -64,7 +72,7 @@ def watch(shell: Shell) -> None:
     note(builtins, "open", of_a_file)
     note(io, "open", of_a_file)
     note(os, "listdir scandir stat lstat", partial(of_a_file, is_opened=False))
-    note(os, "chmod link symlink utime", asked_by_the_notebook)
+    note(os, "chmod link mkdir open symlink utime", asked_by_the_notebook)
     note(type(os.environ), "__getitem__", of_a_variable)
     note(subprocess.Popen, "__init__", asked_by_the_notebook)
     for module in sqlite3, sqlite3.dbapi2:
@@ -88,6 +96,12 @@ def _noting(shell: Shell, function: Callable[..., object], matters: _Matters) ->
             raise
 
     return noted
+
+
+def _is_above_the_notebook(path: Path) -> bool:
+    """As one is that starts from `Path.cwd().parent`."""
+    is_the_notebooks = any(map(path.is_relative_to, Scratch.own))
+    return path.parts[:1] == ("..",) or (path.is_relative_to(Scratch.outermost) and not is_the_notebooks)
 
 
 def note_lack(shell: Shell) -> None:

@@ -8,6 +8,7 @@ import builtins
 import gc
 import io
 import os
+import re
 import shutil
 import signal
 import socket
@@ -45,6 +46,7 @@ _WARM_UPS = {
     "matplotlib.pyplot": "import matplotlib.pyplot as p; p.plot([0, 1]); p.xlabel('a'); p.ylabel('b'); p.show()",
     "sympy": "import sympy as s; n = s.Symbol('n'); s.latex(s.simplify((n + 1)**2 - s.exp(n) / n).subs(n, 2))",
 }
+_NUMPYS_GENERATOR = re.compile(r"\b(np|numpy)\b.*\brandom\b(?!\.(default_rng|[A-Z]))|\.(rvs|sample)\(")
 
 _Incoming = TypeVar("_Incoming")
 
@@ -59,7 +61,7 @@ def main() -> None:
         _work_unconfined(shell, psutil.Process(int(number)))
     families: set[int] = set()
     try:
-        _serve(shell, socket.socket(fileno=int(number)), families)
+        _serve(shell, socket.socket(fileno=int(number)), families, Path(folder))
     except ConnectionError:
         pass
     except Exception:
@@ -72,13 +74,14 @@ def main() -> None:
         os._exit(0)
 
 
-def _serve(shell: Shell, control: socket.socket, families: set[int]) -> None:
+def _serve(shell: Shell, control: socket.socket, families: set[int], folder: Path) -> None:
     """Each worker leads a family: a process group, which none of its forks can leave."""
-    from oobgrader.running.inside import adapting, confine
+    from oobgrader.running.inside import adapting, confine, refusals
 
     def restrict(setup: Setup) -> None:
         writable = [setup.folder, setup.students_folder, setup.home]
         confine.confine(rights, [setup.import_folder], writable, links=setup.role == "judge")
+        refusals.Scratch.outermost, refusals.Scratch.own = folder, (*writable, setup.import_folder)
         adapting.in_worker(signals=descriptors[1])
 
     adapting.in_server(shell)
@@ -184,6 +187,9 @@ def _keep_from_forks(
     def before() -> None:
         if not Forks.is_ours:
             randomness.before_fork()
+            cells = shell.history_manager.input_hist_raw if shell.history_manager else []
+            if randomness.is_numpy_untouched() and any(map(_NUMPYS_GENERATOR.search, cells)):
+                shell.captured.leniencies.add(Leniency.OWN_SEEDS)
 
     def in_child() -> None:
         if not Forks.is_ours:

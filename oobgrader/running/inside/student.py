@@ -1,5 +1,6 @@
 """The student's process: run the cells and tests as nbgrader would, and keep snapshots for the hidden ones."""
 
+import ast
 import bdb
 import re
 import traceback
@@ -12,10 +13,11 @@ from msgspec.structs import replace
 
 from oobgrader.running.inside import changes, figures, inert, messages, randomness
 from oobgrader.running.inside.channel import Channel
-from oobgrader.running.inside.messages import Order, Report, ToStudent
+from oobgrader.running.inside.messages import Leniency, Order, Report, ToStudent
 from oobgrader.running.inside.serving import Server
 from oobgrader.running.inside.shell import Execution, LeftOut, Shell, file_name
 from oobgrader.running.inside.snapshots import Forks
+from oobgrader.running.inside.submodules import Imports
 from oobgrader.running.inside.worker import Worker, as_student_id, is_fit_for_an_id
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ class Student(Worker[ToStudent]):
         self.forks, self.shells_names = Forks(self.namespace, self.serve), dict(self.namespace)
         self.server = peer and Server(shell, peer, self.forks, self._note_lack, setup.is_model)
         self.open_figures: dict[int, list[Figure]] = {}  # by cell, as its visible part left them
+        self.imports = Imports()
         self.history_manager = cast(HistoryManager, shell.history_manager)
         self.history: list[str] = self.history_manager.input_hist_parsed
 
@@ -99,7 +102,8 @@ class Student(Worker[ToStudent]):
         self._keep_moments_from(cell.code)
         protected = {name: self.namespace[name] for name in cell.protected_names if name in self.namespace}
         self._add_to_history(cell.code.source)
-        execution = self.execute(replace(cell.code, source=_WRAPPER.sub("pass", cell.code.source)), may_go_on)
+        code = replace(cell.code, source=_WRAPPER.sub("pass", cell.code.source))
+        execution = self.execute(code, may_go_on, self._check_imports)
         self._keep_value(execution)
         self.namespace.update(protected)
         return self.report(execution)
@@ -113,13 +117,17 @@ class Student(Worker[ToStudent]):
             self.history[-1] = manager.input_hist_raw[-1] = manager._i00 = test.whole_source
         else:
             self._add_to_history(test.code.source)
-        execution, report = self.run_test(test)
+        execution, report = self.run_test(test, self._check_imports)
         figures.close(reopened)
         if not test.code.ends_the_cell:  # Jupyter closes them only at the end of the whole cell
             self.open_figures[test.code.cell] = self.shell.closed_figures
         else:
             self._keep_value(execution)
         return report
+
+    def _check_imports(self, statement: ast.stmt) -> None:
+        if self.imports.are_short_of(statement):
+            self.shell.captured.leniencies.add(Leniency.UNIMPORTED)
 
     def _keep_moments_from(self, code: messages.Code) -> None:
         if self.forks.has_moments_to_keep and not inert.only_computes(code.source, self.namespace):

@@ -1,0 +1,170 @@
+"""Let pools of workers do in a confined process, and in its snapshots, what they do in Jupyter."""
+
+import _multiprocessing
+import ctypes
+import io
+import mmap
+import multiprocessing
+import os
+import pickle
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, wraps
+
+import cloudpickle
+import joblib
+import numpy as np
+from joblib.parallel import ParallelBackendBase
+
+from oobgrader.running.inside import randomness
+from oobgrader.running.inside.messages import Leniency
+from oobgrader.running.inside.shell import Shell
+
+_LIBC = ctypes.CDLL(None, use_errno=True)
+
+_Batch = Callable[[], object]
+_Callback = Callable[[object], None]
+
+
+def adapt(shell: Shell) -> None:
+    joblib.register_parallel_backend("multiprocessing", _LikeForks)
+    joblib.register_parallel_backend("loky", _OnCopies, make_default=True)
+    vars(_multiprocessing)["SemLock"] = _Semaphores(_multiprocessing.SemLock)
+    _fork_workers(shell)
+    _restart_threads_in_forks()
+
+
+def _restart_threads_in_forks() -> None:
+    """A snapshot has none of a pool's threads, and would wait for them for ever."""
+    start, submit = ThreadPoolExecutor.__init__, ThreadPoolExecutor.submit
+
+    @wraps(start)
+    def remembered(pool: ThreadPoolExecutor, *arguments: object, **options: object) -> None:
+        vars(pool)["_started"] = os.getpid(), arguments, options
+        start(pool, *arguments, **options)  # type: ignore[call-overload]
+
+    def restarted(pool: ThreadPoolExecutor, task: Callable[..., object], /, *given: object, **named: object) -> object:
+        process, arguments, options = vars(pool)["_started"]
+        if process != os.getpid() and not pool._shutdown:
+            remembered(pool, *arguments, **options)
+        return submit(pool, task, *given, **named)
+
+    ThreadPoolExecutor.__init__ = remembered  # type: ignore[method-assign, assignment]
+    ThreadPoolExecutor.submit = restarted  # type: ignore[method-assign, assignment]
+
+
+def _fork_workers(shell: Shell) -> None:
+    """From Python 3.14, workers are new programs by default, which know nothing of a notebook's functions."""
+    if multiprocessing.get_start_method() == "fork":
+        multiprocessing.set_start_method(None, force=True)  # a notebook may still choose
+        return
+    multiprocessing.set_start_method("fork", force=True)
+    start = multiprocessing.process.BaseProcess.start
+
+    def noted(process: multiprocessing.process.BaseProcess) -> None:
+        shell.captured.leniencies.add(Leniency.POOL)
+        start(process)
+
+    multiprocessing.process.BaseProcess.start = noted  # type: ignore[method-assign, assignment]
+
+
+class _Semaphores:
+    """multiprocessing makes its semaphores in /dev/shm, which all students would share. These are in memory."""
+
+    def __init__(self, real: type) -> None:
+        self.real = real
+        self.pages: list[mmap.mmap] = []
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.real, name)
+
+    def __call__(self, kind: int, value: int, most: int, name: str, unlink: bool) -> object:
+        self.pages.append(page := mmap.mmap(-1, mmap.PAGESIZE))
+        address = ctypes.addressof(ctypes.c_char.from_buffer(page))
+        if _LIBC.sem_init(ctypes.c_void_p(address), 1, value):
+            raise OSError(ctypes.get_errno(), "sem_init")
+        return self.real._rebuild(address, kind, most, None)  # type: ignore[attr-defined]
+
+
+class _OnCopies(ParallelBackendBase):
+    """joblib's workers are other programs. Here each task runs in turn, but on copies, as it would there."""
+
+    supports_inner_max_num_threads = supports_return_generator = True
+    are_forks = False
+
+    def effective_n_jobs(self, n_jobs: int | None) -> int:
+        return 1 if n_jobs in (None, 1) else 2
+
+    def configure(
+        self, n_jobs: int | None = 1, max_nbytes: int | None = None, mmap_mode: str | None = None, **others: object
+    ) -> int:
+        self.parallel = others["parallel"]
+        self.largest_writable = max_nbytes if mmap_mode == "r" else None
+        if self.effective_n_jobs(n_jobs) > 1:  # or joblib does without a backend
+            self.generators = randomness.of_a_worker(self.are_forks)
+        return self.effective_n_jobs(n_jobs)
+
+    def submit(self, func: _Batch, callback: _Callback | None = None) -> "_Task":
+        return _Task(partial(self._run, func), callback)
+
+    def _run(self, batch: _Batch) -> object:
+        copied = _Copier(self.largest_writable).copy(batch)
+        with randomness.drawing_from(self.generators):
+            return copied()
+
+
+class _LikeForks(_OnCopies):
+    are_forks = True
+
+    def _run(self, batch: _Batch) -> object:
+        pickle.dumps(batch)  # this backend can't send a lambda
+        return super()._run(batch)
+
+
+class _Copier(cloudpickle.Pickler):
+    """As joblib does, it shares an array that is mapped from a file, and lends a large one for reading only."""
+
+    def __init__(self, largest_writable: int | None) -> None:
+        self.pickled, self.largest_writable = io.BytesIO(), largest_writable
+        self.lent: list[object] = []
+        super().__init__(self.pickled)
+
+    def persistent_id(self, value: object) -> int | None:
+        if not isinstance(value, np.ndarray) or type(value) not in (np.ndarray, np.memmap):
+            return None
+        if not _is_mapped(value):
+            if self.largest_writable is None or value.nbytes <= self.largest_writable or value.dtype.hasobject:
+                return None
+            value = value.view()
+            value.flags.writeable = False
+        self.lent.append(value)
+        return len(self.lent) - 1
+
+    def copy(self, batch: _Batch) -> _Batch:
+        self.dump(batch)
+        self.pickled.seek(0)
+        return _Reader(self.pickled, self.lent).load()
+
+
+class _Reader(pickle.Unpickler):
+    def __init__(self, pickled: io.BytesIO, lent: list[object]) -> None:
+        super().__init__(pickled)
+        self.lent = lent
+
+    def persistent_load(self, number: int) -> object:
+        return self.lent[number]
+
+
+def _is_mapped(array: object) -> bool:
+    return isinstance(array, mmap.mmap) or (isinstance(array, np.ndarray) and _is_mapped(array.base))
+
+
+class _Task:
+    def __init__(self, batch: _Batch, callback: _Callback | None) -> None:
+        self.batch, self.callback = batch, callback
+
+    def get(self, timeout: float | None = None) -> object:
+        result = self.batch()
+        if self.callback:
+            self.callback(result)
+        return result

@@ -1,0 +1,160 @@
+"""A notebook finds here what it would find in Jupyter's kernel, or the difference is told."""
+
+import pytest
+from support.classroom import NAME, Classroom, answer, graded, locked
+from support.graders import compare
+
+pytestmark = pytest.mark.slow
+
+
+def test_slips_and_settings_that_cost_nothing_in_jupyter_cost_nothing_here(tmp_path):
+    right = "def show(x): return str(pd.Series([x]))"
+    cells = [
+        locked("setup", "import sys\nimport pandas as pd\nimport matplotlib.pyplot as plt"),
+        answer("a", right),
+        graded("t", "assert show(1 / 3) == str(pd.Series([1 / 3]))"),
+    ]
+    slips = {
+        "figure": "plt.figure = plt.figure()",
+        "cd": "try:\n    %cd .\n    fine = True\nexcept Exception:\n    fine = False\nassert fine",
+        "cache": "import inspect\nassert inspect.currentframe().f_code.co_filename.startswith('<ipython-')",
+        "option": "pd.options.display.precision = 2",
+        "chatter": "done = [print('progress', n, file=sys.__stderr__) for n in range(9000)]\ndel done",
+    }
+    room = Classroom(tmp_path, cells)
+    for name, slip in slips.items():
+        room.submit(name, room.solved().change("a", f"{slip}\n{right}"))
+    room.grade()
+    assert {who: it.score for who, it in room.results().items()} == dict.fromkeys(slips, 1)
+
+
+def test_an_exit_that_ends_a_cell_is_noted(tmp_path):
+    room = Classroom(tmp_path)
+    room.submit("leaves", room.solved().wrap("total", after="exit()"))
+    room.grade()
+    assert room.results()["leaves"].score == 7 and "called exit or quit" in room.results()["leaves"].note
+
+
+def test_jupyters_extensions_and_settings_have_their_effect(tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # which nbgrader's kernel would inherit
+    cells = [
+        locked("setup", "import matplotlib\nimport matplotlib.pyplot as plt"),
+        answer("a1", "def draw():\n    plt.plot([0, 1])\n    plt.title('T')"),
+        graded("t1", "draw()", "assert plt.gca().get_title() == 'T'"),
+        graded("t2", "draw()\nassert len(plt.gca().lines) == 1"),
+        answer("a3", "half = lambda: 0.5"),
+        graded("t3", "half()\nassert half() == 0.5"),
+    ]
+    shows = "def draw():\n    plt.plot([0, 1])\n    plt.title('T')\n    plt.show()"
+    starts = {
+        "agg": "matplotlib.use('Agg')",
+        "off": "plt.close(plt.figure())\nplt.ioff()",
+        "off-at-first": "plt.ioff()",
+        "counts": "get_ipython().events.register('post_run_cell', lambda r: print(f'{r.execution_count:d}'))",
+        "all": "get_ipython().ast_node_interactivity = 'all'",
+    }
+
+    def notebooks_of(room):
+        reloads = room.solved().change("a3", "half = mine.half")
+        reloads.add("%load_ext autoreload\n%autoreload 2\nopen('mine.py', 'w').close()\nimport mine", "a3")
+        reloads.add("import time\ntime.sleep(1.1)", "a3").add("%%writefile mine.py\ndef half(): return 0.5", "a3")
+        notebooks = {student: room.solved().wrap("a1", start) for student, start in starts.items()}
+        return notebooks | {"reloads": reloads, "magic": room.solved().change("a1", f"%matplotlib agg\n{shows}")}
+
+    results = compare(tmp_path, cells, {}, notebooks_of)
+    assert {who: it.score for who, it in results.items() if it.score != 3} == dict.fromkeys(["agg", "off", "magic"], 2)
+
+
+def test_running_an_earlier_notebook_is_noted(tmp_path):
+    room = Classroom(tmp_path, {name: [answer("a", "n = 1"), graded("t", "", "assert n")] for name in ("one", "two")})
+    room.submit("s", {"one.ipynb": room.solved(), "two.ipynb": room.solved(1).change("a", "%run one.ipynb")})
+    room.grade()
+    assert "ran another notebook" in room.results()["s"].note
+
+
+def test_a_notebook_finds_itself_in_jupyter_and_in_its_assignments_folder(tmp_path):
+    signs = {
+        "a": "'column7' in str(pd.DataFrame(1, index=[0], columns=[f'column{n}' for n in range(14)]))",
+        "b": "type(get_ipython()).__name__ == 'ZMQInteractiveShell' and 'ipykernel' in sys.argv[0]",
+        "c": f"os.path.exists('../{NAME}/given.txt')",
+        "d": "'ipykernel' in sys.modules and 'IPKernelApp' in get_ipython().config and sys.stdout.writable()",
+        "e": "'assert d' in _i and 'd = ' in _ii and 'd = ' in list(get_ipython().history_manager.get_range())[-3][2]",
+        "f": "asyncio.create_task(asyncio.sleep(0, True))\nf = await f",
+        "h": "asyncio.get_event_loop().is_running()\ntask = asyncio.create_task(asyncio.sleep(0, True))",
+        "i": "task.result()",
+        "g": "shelve.open('shelf')\ng['a'] = 1\ng.close()\ng = shelve.open('shelf')['a']",
+    }
+    cells = [locked("setup", "import asyncio, os, shelve, sys\nimport pandas as pd\nopen('given.txt').close()")]
+    for name in signs:
+        cells += [answer(name, f"{name} = True"), graded(f"t{name}", f"assert {name}")]
+    cleared = "print(1, file=sys.stderr)\nfrom IPython.display import clear_output\nclear_output(wait=True)\nprint(2)"
+    cells += [graded("cleared", cleared), answer("five", "5"), graded("last-value", "1", "assert _ == 5")]
+    cells += [graded("last-input", "assert '_ == 5' in _i")]
+
+    def notebooks_of(room):
+        notebook = room.solved()
+        for name, sign in signs.items():
+            notebook.change(name, f"{name} = {sign}")
+        return {"curious": notebook}
+
+    assert compare(tmp_path, cells, {"given.txt": "1"}, notebooks_of)["curious"].score == 12
+
+
+def test_tasks_run_between_cells_and_not_between_the_parts_of_a_test(tmp_path):
+    cells = [
+        locked("setup", "import asyncio\nlog = []"),
+        answer("a", "def start(): asyncio.get_running_loop().call_soon(log.append, 1)"),
+        answer("b", "def five(): return 5"),
+        graded("t1", "start()\nassert five()", "assert log == []"),
+        graded("t2", "assert log == [1]"),
+        graded("t3", "assert five() == 5"),
+    ]
+    eager = "def five(): return asyncio.create_task(asyncio.sleep(0)) and 5"
+    answers = {"eager": eager, "wrong": "def five(): return 0"}
+    results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("b", it) for k, it in answers.items()})
+    assert [(results[who].score, results[who].status) for who in answers] == [(3, "graded"), (1, "graded")]
+
+
+def test_a_complaint_that_nbgrader_may_miss_is_up_for_review(tmp_path):
+    complains = "import sys\nif one() != 1: print('wrong', file=sys.stderr)"
+    cells = [answer("a", "def one(): return 1"), graded("plain", complains)]
+    cells += [graded("cleared", complains, "from IPython.display import clear_output\nclear_output()")]
+    cells += [graded("cleared-first", f"from IPython.display import clear_output\nclear_output()\n{complains}")]
+    room = Classroom(tmp_path, cells)
+    room.submit("quiet", room.solved().change("a", "def one(): return 2"))
+    room.submit("chatty", room.solved().change("a", "def one(): print('.\\n' * 1200)"))
+    room.grade()
+    reviewed = {who: [it.cells[0] for it in result.reasons] for who, result in room.results().items()}
+    assert reviewed == {"quiet": ["cleared"], "chatty": ["plain", "cleared", "cleared-first"]}
+
+
+def test_a_value_under_capture_and_an_error_in_a_widget_cost_nothing(tmp_path):
+    cells = [answer("a", "def greet(): print('Hi')"), locked("run", "%%capture said\ngreet()")]
+    cells += [graded("t", "assert said.stdout == 'Hi\\n'"), answer("b", "def show(): pass")]
+    cells += [graded("u", "import ipywidgets\nwith ipywidgets.Output():\n    show()")]
+    cells += [graded("v", "button = ipywidgets.Button()\nbutton.on_click(lambda _: show())\nbutton.click()")]
+
+    def notebooks_of(room):
+        return {"s": room.solved().change("a", "def greet(): return print('Hi') or 3").change("b", "def show(): 1 / 0")}
+
+    result = compare(tmp_path, cells, {}, notebooks_of)["s"]
+    assert (result.score, [reason.cells for reason in result.reasons]) == (2, [("v",)])
+
+
+def test_a_submodule_that_was_never_imported_is_noted(tmp_path):
+    model = "import xml.dom.minidom\ndef parse(text): return xml.dom.minidom.parseString(text)"
+    cells = [answer("a", model), graded("t", "assert parse('<a/>')")]
+    usual = "import os, numpy as np, matplotlib.pyplot\nos.path.sep, np.random.rand(), matplotlib.figure.Figure\n"
+    answers = {"short": model.replace("import xml.dom.minidom", "import xml"), "usual": usual + model}
+    results = compare(tmp_path, cells, {}, lambda room: {it: room.solved().change("a", answers[it]) for it in answers})
+    assert [who for who, it in results.items() if "without importing" in it.note] == ["short"]
+
+
+def test_a_test_that_asks_what_is_imported_is_told_of(tmp_path):
+    helper = "import sys\ndef is_loaded(name): return name in sys.modules"
+    cells = [locked("setup", helper), answer("a", ""), graded("t", "assert n and not is_loaded('numpy')")]
+    room = Classroom(tmp_path, [*cells, graded("u", "assert sys.modules['__main__'].n")])
+    room.submit("student01", room.solved().change("a", "n = 1"))
+    said = room.command("oobtools", "grade", NAME, *room.options)
+    assert "test t: it looks in sys.modules" in said and "test u: it looks" not in said
+    assert [(it.kind, it.cells) for it in room.results()["student01"].reasons] == [("sees_loaded_modules", ("t",))]
