@@ -51,14 +51,17 @@ def changes_jupyter(source: str) -> bool:
     )
 
 
-def asks_what_is_imported(source: str) -> bool:
-    """Fetching or removing one entry of `sys.modules` doesn't count."""
+def asks_what_is_imported(source: str, above: Iterable[str]) -> bool:
+    """Whether it reads `sys.modules`, by any name that the cells above give it, other than to index or pop."""
+    if "modules" not in source:
+        return False
+    from_sys = {name for cell in [*above, source] for name, it in imported_names(cell).items() if it == "sys"}
+    spellings = {"sys.modules", *(f"{name}.modules" for name in from_sys), *(from_sys & {"modules"})}
     nodes = _nodes(source)
     by_entry = {node.value for node in nodes if isinstance(node, ast.Subscript)}
     by_entry |= {node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "pop"}
-    uses = [node for node in nodes if isinstance(node, ast.Attribute) and node not in by_entry]
-    is_used = any(node.attr == "modules" and ast.unparse(node.value).endswith("sys") for node in uses)
-    return is_used or imported_names(source).get("modules") == "sys"
+    uses = (node for node in nodes if isinstance(node, ast.Attribute | ast.Name) and node not in by_entry)
+    return any(ast.unparse(node) in spellings for node in uses)
 
 
 def patched(source: str, modules: Collection[str]) -> set[str]:

@@ -73,8 +73,8 @@ def _about_test(plan: Plan, test: MasterCell) -> Iterator[str]:
         yield f"the judge can't guard it against tampering, because {cell.why_plain}."
     if test.points and (cell.models_value in scoring.TRUE or scoring.uncounted(cell.models_value) is not None):
         yield (
-            f"it ends in {cell.models_value}. As in nbgrader, a truth value or a NumPy number there makes no "
-            "difference to the mark. If it is meant to, put it in an `assert`, or in `float()`."
+            f"it ends in {cell.models_value}. As in nbgrader, a truth value, a negative number or a NumPy number "
+            "there makes no difference to the mark. If it is meant to, put it in an `assert`, or in `float()`."
         )
     if test.points and cell.sees_loaded_modules:
         yield (

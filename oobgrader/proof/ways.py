@@ -144,9 +144,10 @@ def as_observed(outcome: Outcome) -> Plan:
 
 
 def _sees_modules(master: Master, test: MasterCell) -> bool:
-    above = (names.only(cell.model, names.DEFINITIONS) for cell in master.cells[: test.number] if cell.kind == "code")
-    helpers = [source for source in above if names.bound(source) & names.words(test.model)]
-    return any(map(side_effects.asks_what_is_imported, [test.model, *helpers]))
+    above = [cell.model for cell in master.cells[: test.number] if cell.kind == "code"]
+    definitions = (names.only(source, names.DEFINITIONS) for source in above)
+    helpers = [source for source in definitions if names.bound(source) & names.words(test.model)]
+    return any(side_effects.asks_what_is_imported(source, above) for source in [test.model, *helpers])
 
 
 def _with_its_result(plan: CellPlan, runs: Runs, notebook: Rebuilt, test: RebuiltCell, has_failed: bool) -> CellPlan:

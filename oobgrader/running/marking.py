@@ -32,7 +32,7 @@ _LENIENCIES = {
     Leniency.RAN_A_NOTEBOOK: "ran another notebook, without any hidden tests that nbgrader would run there",
     Leniency.BACKEND: "asked for a matplotlib backend that nbgrader may lack, and did without it",
     Leniency.EARLIER_VALUE: "showed a value before its last line, which nbgrader may take for the mark",
-    Leniency.OWN_SEEDS: "gave each worker its own seed for np.random, where in nbgrader they may all draw alike",
+    Leniency.OWN_SEEDS: "started workers with their own seeds for np.random, though in nbgrader they may draw alike",
     Leniency.UNIMPORTED: "used a submodule without importing it, which may fail in nbgrader",
 }
 
@@ -177,6 +177,8 @@ def _why_it_failed(runs: Runs, test: RebuiltCell) -> tuple[str, dict[str, str]]:
         return f"While this test ran, your code {stop.in_words(runs.plan.assignment.timeout)}.", {}
     if diagnosis.get("message"):
         return diagnosis["message"], diagnosis
+    if failed_unseen and not test.master_cell.hidden_part:
+        return "This test passes alone, but not when the hidden tests are run with it.", diagnosis
     if failed_unseen:
         return "Your code did not pass a hidden test.", diagnosis
     return narration.failure(report) or "Not passed.", diagnosis
@@ -236,9 +238,12 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
     for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
         if _may_have_cost(notebook, step.cell, _at_stake(runs, step, lost)):
             yield notebook.concern(Kind.LACKED_ACCESS, step.cell)
-    for cell in (cell for cell in notebook.cells if cell.is_written and cell.kind == "code"):
-        if _may_have_cost(notebook, cell, lost) and side_effects.changes_jupyter(cell.source):
+    code = [cell for cell in notebook.cells if cell.kind == "code"]
+    for cell in (cell for cell in code if cell.is_written and _may_have_cost(notebook, cell, lost)):
+        if side_effects.changes_jupyter(cell.source):
             yield notebook.concern(Kind.CHANGES_JUPYTER, cell)
+        if side_effects.asks_what_is_imported(cell.source, (other.source for other in code)):
+            yield notebook.concern(Kind.SEES_LOADED_MODULES, cell)
     for test in (test for test in lost if _nbgrader_may_miss_the_complaint(runs, test)):
         yield notebook.concern(Kind.FAILS_BY_STDERR, test)
     for test in lost:

@@ -63,6 +63,7 @@ class Session(ExitStack):
     def _lay_out(self) -> None:
         self.folder = Folder(self.root / "student", self.root / "copies")
         self.work, self.home = self.folder.root / self._in_work, self.folder.root / "home"
+        self.judges_folder = self.root / "judge" / self.setup.assignment  # a path may go up and name it
         for folder in (self.work, self.home):
             folder.mkdir(parents=True)
         self._put(self.setup.students_files)
@@ -70,11 +71,11 @@ class Session(ExitStack):
             with suppress(OSError):
                 (self.work / name).mkdir(parents=True)
         if (files := self.setup.judges_files) is not None:
-            reading.write(self.root / "judge", files)
+            reading.write(self.judges_folder, files)
             # The judge imports from a folder that nothing can write to.
             reading.write(self.root / "modules", {name: data for name, data in files.items() if name.endswith(".py")})
             for name in files if self.setup.is_model else ():
-                os.utime(self.root / "judge" / name, (0, 0))
+                os.utime(self.judges_folder / name, (0, 0))
 
     def _put(self, files: dict[str, bytes]) -> None:
         self.folder.put({self._in_work + name: data for name, data in files.items()})
@@ -87,13 +88,13 @@ class Session(ExitStack):
                 students_end, judges_end = socket.socketpair()
                 with students_end, judges_end:
                     self._start_process("student", self.work, self.work, students_end)
-                    self._start_process("judge", self.root / "judge", self.root / "modules", judges_end)
+                    self._start_process("judge", self.judges_folder, self.root / "modules", judges_end)
             for process in self.processes.values():
                 process.link.receive()
         except (EOFError, OSError, psutil.Error) as error:
             raise UsageError(f"Python could not be started for a notebook ({error})") from error
         given = [*self.setup.students_files.values(), *(self.setup.judges_files or {}).values()]
-        watched = [self.folder.root, self.root / "judge"]
+        watched = [self.folder.root, self.judges_folder]
         self.watchdog = Watchdog(list(self.processes.values()), self.setup.timeout, watched, given)
         self.callback(self.watchdog.finished.set)
 
@@ -155,7 +156,7 @@ class Session(ExitStack):
     def accessed_files(self) -> set[str]:
         """The master's files that anything has read, where the file system records that. For the model answers only."""
         copies = {self.work / name: name for name in self.setup.students_files}
-        copies |= {self.root / "judge" / name: name for name in self.setup.judges_files or ()}
+        copies |= {self.judges_folder / name: name for name in self.setup.judges_files or ()}
         return {name for path, name in copies.items() if path.is_file() and path.stat().st_atime}
 
     @contextmanager

@@ -143,11 +143,39 @@ def test_a_value_under_capture_and_an_error_in_a_widget_cost_nothing(tmp_path):
 
 def test_a_submodule_that_was_never_imported_is_noted(tmp_path):
     model = "import xml.dom.minidom\ndef parse(text): return xml.dom.minidom.parseString(text)"
-    cells = [answer("a", model), graded("t", "assert parse('<a/>')")]
+    cells = [answer("a1", model), graded("t1", "assert parse('<a/>')")]
     usual = "import os, numpy as np, matplotlib.pyplot\nos.path.sep, np.random.rand(), matplotlib.figure.Figure\n"
     answers = {"short": model.replace("import xml.dom.minidom", "import xml"), "usual": usual + model}
-    results = compare(tmp_path, cells, {}, lambda room: {it: room.solved().change("a", answers[it]) for it in answers})
+    results = compare(tmp_path, cells, {}, lambda room: {it: room.solved().change("a1", answers[it]) for it in answers})
     assert [who for who, it in results.items() if "without importing" in it.note] == ["short"]
+
+
+def test_a_submodule_that_a_module_never_imported_is_noted(tmp_path):
+    module = "import matplotlib\ndef figure(): return matplotlib.pyplot.gcf()\n"
+    cells = [answer("a1", "drawn = True"), graded("t1", "assert drawn")]
+    short = "import mine\ndrawn = bool(mine.figure())"
+    room = Classroom(tmp_path, cells)
+    room.submit("short", room.solved().change("a1", short))
+    (room.root / "submitted/short" / NAME / "mine.py").write_text(module)
+    room.grade()
+    assert "without importing" in room.results()["short"].note
+
+
+def test_an_answer_that_asks_what_is_imported_is_up_for_review(tmp_path):
+    cells = [locked("setup", "import sys as system"), answer("a", "n = 1"), graded("t", "assert n")]
+    room = Classroom(tmp_path, cells)
+    room.submit("alias", room.solved().change("a", "n = 'numpy' not in system.modules"))
+    room.submit("name", room.solved().change("a", "from sys import modules\nn = 'numpy' not in modules"))
+    room.submit("own", room.solved().change("a", "modules = ['numpy']\nn = 'numpy' not in modules"))
+    room.grade()
+    assert [it.status for it in room.results().values()] == ["review", "review", "graded"]
+
+
+def test_a_path_may_go_up_and_name_the_assignments_folder(tmp_path):
+    cells = [answer("a", "def where(): return 'x.txt'"), graded("t", "assert open(where()).read() == '1'  # x.txt")]
+    roundabout = f"def where(): return '../{NAME}/x.txt'"
+    results = compare(tmp_path, cells, {"x.txt": b"1"}, lambda room: {"up": room.solved().change("a", roundabout)})
+    assert (results["up"].score, results["up"].status) == (1, "graded")
 
 
 def test_a_test_that_asks_what_is_imported_is_told_of(tmp_path):

@@ -95,3 +95,41 @@ def test_memory_that_a_snapshot_would_share_is_refused(tmp_path):
     room.submit("sharing", room.solved().change("total", shared))
     room.grade()
     assert [it.kind for it in room.results()["sharing"].reasons] == ["lacked_access"]
+
+
+def test_tasks_leave_the_notebooks_arrays_and_classes_as_nbgrader_does(tmp_path):
+    setup = """import joblib, time
+import numpy as np
+def tasks(task, *given, **options):
+    return joblib.Parallel(2, **options)(joblib.delayed(task)(*given, at) for at in range(2))
+def draw(_):
+    time.sleep(0.3)
+    return np.random.rand()
+class Model:
+    def cut(self, _): return limit
+limit, table, buffer = 1, np.ones((2, 100_000)), np.zeros(200_000)
+def fill(k):
+    buffer[:] = k
+    return buffer.sum()
+def write(array, at): array[at] = 1"""
+    checks = [
+        "parts = tasks(lambda table, k: table[:, k], table)\nparts[0] -= 1",
+        "rows = tasks(lambda table, k: table[k], table)\ntable *= 0\nassert rows[0].all()",
+        "tasks(Model().cut)\nlimit = 2\nassert Model().cut(0) == 2",
+        "assert tasks(fill, backend='multiprocessing') == [0, 200_000]",
+        "np.random.seed(0)\nassert len(set(tasks(draw, backend='multiprocessing'))) == 1",
+        "tasks(write, np.zeros(size), backend='multiprocessing')",
+    ]
+    cells = [locked("setup", setup), answer("a", "size = 2")]
+    cells += [graded(f"t{number}", check) for number, check in enumerate(checks)]
+    results = compare(tmp_path, cells, {}, lambda room: {"large": room.solved().change("a", "size = 200_000")})
+    assert [cell.score for cell in results["large"].cells] == [1, 1, 1, 1, 1, 0]
+
+
+def test_workers_own_seeds_are_noted_wherever_the_draw_is_written(tmp_path):
+    files = {"sim.py": b"import time, numpy\ndef draw(_):\n    time.sleep(0.3)\n    return numpy.random.rand()\n"}
+    cells = [locked("setup", "import multiprocessing, pandas, sim"), answer("a1", "found = [1, 2]")]
+    pooled = "with multiprocessing.Pool(2) as pool: found = pool.map(sim.draw, [1, 2], 1)"
+    cells.append(graded("t1", "assert len(set(found)) == 2"))
+    results = compare(tmp_path, cells, files, lambda room: {"pooled": room.solved().change("a1", pooled)})
+    assert "their own seeds" in results["pooled"].note

@@ -22,6 +22,7 @@ def test_a_refusal_that_the_answer_swallows_is_up_for_review(tmp_path, monkeypat
         "os.path.exists('../../../data')",
         "(pathlib.Path.cwd().parent / 'data').exists()",
         f"os.open('{shared}/a.csv', os.O_RDONLY)",
+        "os.open('../../../data/a.csv', os.O_RDONLY)",
         f"os.makedirs('{shared}/out')",
         "os.path.exists('.env')",
         "pandas.read_csv('.cache/a.csv')",

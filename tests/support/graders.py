@@ -59,7 +59,7 @@ def compare(folder, cells, files, notebooks_of, options=()):
         for test, score in scores.items():
             case = student, test, score, theirs[student][test], results[student].note
             assert score >= theirs[student][test], case
-            is_told = re.search(rf"\b[a-z]{test[1:]}\b", results[student].note)
+            is_told = re.search(rf"\b{'[a-z]' + test[1:] if test[1:] else test}\b", results[student].note)
             is_told = is_told or f"test {test}: even the model answer gets a warning" in said
             assert score == theirs[student][test] or is_told, case
     return results

@@ -10,10 +10,14 @@ import pickle
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial, wraps
+from types import SimpleNamespace
+from typing import TypeVar
 
 import cloudpickle
 import joblib
 import numpy as np
+from joblib import _memmapping_reducer
+from joblib.externals.loky.backend import resource_tracker
 from joblib.parallel import ParallelBackendBase
 
 from oobgrader.running.inside import randomness
@@ -22,16 +26,25 @@ from oobgrader.running.inside.shell import Shell
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
+_Value = TypeVar("_Value")
 _Batch = Callable[[], object]
 _Callback = Callable[[object], None]
 
 
 def adapt(shell: Shell) -> None:
-    joblib.register_parallel_backend("multiprocessing", _LikeForks)
+    _let_joblib_fork()
     joblib.register_parallel_backend("loky", _OnCopies, make_default=True)
     vars(_multiprocessing)["SemLock"] = _Semaphores(_multiprocessing.SemLock)
     _fork_workers(shell)
     _restart_threads_in_forks()
+
+
+def _let_joblib_fork() -> None:
+    """Its forking backend would start a program to clear up after it, and set the modes of its files."""
+    for name in ("register", "unregister", "maybe_unlink"):
+        setattr(resource_tracker, name, lambda *arguments: None)
+    vars(_memmapping_reducer)["os"] = SimpleNamespace(**vars(os) | {"chmod": lambda *arguments: None})
+    vars(_memmapping_reducer)["SYSTEM_SHARED_MEM_FS"] = ""
 
 
 def _restart_threads_in_forks() -> None:
@@ -40,11 +53,11 @@ def _restart_threads_in_forks() -> None:
 
     @wraps(start)
     def remembered(pool: ThreadPoolExecutor, *arguments: object, **options: object) -> None:
-        vars(pool)["_started"] = os.getpid(), arguments, options
+        vars(pool)["_oobgrader_start"] = os.getpid(), arguments, options
         start(pool, *arguments, **options)  # type: ignore[call-overload]
 
     def restarted(pool: ThreadPoolExecutor, task: Callable[..., object], /, *given: object, **named: object) -> object:
-        process, arguments, options = vars(pool)["_started"]
+        process, arguments, options = vars(pool)["_oobgrader_start"]
         if process != os.getpid() and not pool._shutdown:
             remembered(pool, *arguments, **options)
         return submit(pool, task, *given, **named)
@@ -90,7 +103,6 @@ class _OnCopies(ParallelBackendBase):
     """joblib's workers are other programs. Here each task runs in turn, but on copies, as it would there."""
 
     supports_inner_max_num_threads = supports_return_generator = True
-    are_forks = False
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:
         return 1 if n_jobs in (None, 1) else 2
@@ -101,7 +113,7 @@ class _OnCopies(ParallelBackendBase):
         self.parallel = others["parallel"]
         self.largest_writable = max_nbytes if mmap_mode == "r" else None
         if self.effective_n_jobs(n_jobs) > 1:  # or joblib does without a backend
-            self.generators = randomness.of_a_worker(self.are_forks)
+            self.generators = randomness.of_a_worker(is_a_fork=False)
         return self.effective_n_jobs(n_jobs)
 
     def submit(self, func: _Batch, callback: _Callback | None = None) -> "_Task":
@@ -110,15 +122,7 @@ class _OnCopies(ParallelBackendBase):
     def _run(self, batch: _Batch) -> object:
         copied = _Copier(self.largest_writable).copy(batch)
         with randomness.drawing_from(self.generators):
-            return copied()
-
-
-class _LikeForks(_OnCopies):
-    are_forks = True
-
-    def _run(self, batch: _Batch) -> object:
-        pickle.dumps(batch)  # this backend can't send a lambda
-        return super()._run(batch)
+            return _Copier(None).copy(copied())
 
 
 class _Copier(cloudpickle.Pickler):
@@ -130,6 +134,8 @@ class _Copier(cloudpickle.Pickler):
         super().__init__(self.pickled)
 
     def persistent_id(self, value: object) -> int | None:
+        if isinstance(value, type):  # to load a notebook's class would replace its methods with copies
+            return self._lend(value)
         if not isinstance(value, np.ndarray) or type(value) not in (np.ndarray, np.memmap):
             return None
         if not _is_mapped(value):
@@ -137,11 +143,14 @@ class _Copier(cloudpickle.Pickler):
                 return None
             value = value.view()
             value.flags.writeable = False
+        return self._lend(value)
+
+    def _lend(self, value: object) -> int:
         self.lent.append(value)
         return len(self.lent) - 1
 
-    def copy(self, batch: _Batch) -> _Batch:
-        self.dump(batch)
+    def copy(self, value: _Value) -> _Value:
+        self.dump(value)
         self.pickled.seek(0)
         return _Reader(self.pickled, self.lent).load()
 

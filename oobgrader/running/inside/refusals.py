@@ -72,7 +72,8 @@ def watch(shell: Shell) -> None:
     note(builtins, "open", of_a_file)
     note(io, "open", of_a_file)
     note(os, "listdir scandir stat lstat", partial(of_a_file, is_opened=False))
-    note(os, "chmod link mkdir open symlink utime", asked_by_the_notebook)
+    note(os, "open", lambda error: of_a_file(error) and _is_the_notebooks(shell))
+    note(os, "chmod link mkdir symlink utime", asked_by_the_notebook)
     note(type(os.environ), "__getitem__", of_a_variable)
     note(subprocess.Popen, "__init__", asked_by_the_notebook)
     for module in sqlite3, sqlite3.dbapi2:

@@ -8,7 +8,6 @@ import builtins
 import gc
 import io
 import os
-import re
 import shutil
 import signal
 import socket
@@ -46,7 +45,6 @@ _WARM_UPS = {
     "matplotlib.pyplot": "import matplotlib.pyplot as p; p.plot([0, 1]); p.xlabel('a'); p.ylabel('b'); p.show()",
     "sympy": "import sympy as s; n = s.Symbol('n'); s.latex(s.simplify((n + 1)**2 - s.exp(n) / n).subs(n, 2))",
 }
-_NUMPYS_GENERATOR = re.compile(r"\b(np|numpy)\b.*\brandom\b(?!\.(default_rng|[A-Z]))|\.(rvs|sample)\(")
 
 _Incoming = TypeVar("_Incoming")
 
@@ -187,8 +185,7 @@ def _keep_from_forks(
     def before() -> None:
         if not Forks.is_ours:
             randomness.before_fork()
-            cells = shell.history_manager.input_hist_raw if shell.history_manager else []
-            if randomness.is_numpy_untouched() and any(map(_NUMPYS_GENERATOR.search, cells)):
+            if randomness.is_numpy_untouched():
                 shell.captured.leniencies.add(Leniency.OWN_SEEDS)
 
     def in_child() -> None:

@@ -5,6 +5,7 @@ import bdb
 import re
 import traceback
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from IPython.core.error import StdinNotImplementedError, UsageError
@@ -39,7 +40,7 @@ class Student(Worker[ToStudent]):
         self.forks, self.shells_names = Forks(self.namespace, self.serve), dict(self.namespace)
         self.server = peer and Server(shell, peer, self.forks, self._note_lack, setup.is_model)
         self.open_figures: dict[int, list[Figure]] = {}  # by cell, as its visible part left them
-        self.imports = Imports()
+        self.imports = Imports(Path(setup.import_folder))
         self.history_manager = cast(HistoryManager, shell.history_manager)
         self.history: list[str] = self.history_manager.input_hist_parsed
 

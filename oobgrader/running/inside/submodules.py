@@ -5,25 +5,38 @@ import sys
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, islice
+from pathlib import Path
 
 
 class Imports:
     """What the notebook has imported so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder  # of the modules beside the notebook
         self.n_preloaded = len(sys.modules)
         self.modules: set[str] = set()
         self.meanings: dict[str, str] = {}  # the dotted name that each variable stands for
 
-    def are_short_of(self, statement: ast.stmt) -> bool:
+    def are_short_of(self, statement: ast.stmt | ast.Module) -> bool:
         """Take in the statement's own imports, and say whether it uses more."""
-        used = set[str]()
+        used, before = set[str](), set(self.modules)
         for node in ast.walk(statement):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 self._take_in(node)
             elif isinstance(node, ast.Attribute):
                 used.add(self._dotted(node))
-        return any(map(self._is_borrowed, used & sys.modules.keys()))
+        in_modules = [self._is_module_short(name) for name in sorted(self.modules - before)]
+        return any(in_modules) or any(map(self._is_borrowed, used & sys.modules.keys()))
+
+    def _is_module_short(self, name: str) -> bool:
+        """The same for a module beside the notebook, which has variables of its own."""
+        notebooks, self.meanings = self.meanings, {}
+        try:
+            return self.are_short_of(ast.parse((self.folder / f"{name.replace('.', '/')}.py").read_bytes()))
+        except (OSError, SyntaxError, ValueError):
+            return False
+        finally:
+            self.meanings = notebooks
 
     def _take_in(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias in node.names:
