@@ -15,6 +15,8 @@ _SETTINGS = re.compile(
 )
 _SETTINGS_OF_OUTPUT = re.compile(r"filterwarnings|simplefilter|rcParams|basicConfig|addHandler|setLevel")
 _JUPYTERS_WORKINGS = re.compile(r"(ast|input)_transformers\w*|_?showtraceback|set_custom_exc|run_(cell|code|ast_nodes)")
+# A notebook looks for these in `sys.modules` to learn where it is running, and gets nbgrader's answer.
+_NAMES_OF_HOSTS = {"'google.colab'", "'ipykernel'", "'IPython'", "'pyodide'"}
 _LINE_MAGIC = re.compile(r"^\s*%(?!%|time)", re.MULTILINE)
 # A test that uses no other library, and none of the settings above, leaves the libraries as it found them.
 _STATELESS = names.COMPUTING_LIBRARIES | {"copy", "datetime", "hashlib", "inspect", "json", "time", "types"}
@@ -60,8 +62,10 @@ def asks_what_is_imported(source: str, above: Iterable[str]) -> bool:
     nodes = _nodes(source)
     by_entry = {node.value for node in nodes if isinstance(node, ast.Subscript)}
     by_entry |= {node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "pop"}
+    comparisons = (node for node in nodes if isinstance(node, ast.Compare))
+    by_entry |= {it.comparators[0] for it in comparisons if ast.unparse(it.left) in _NAMES_OF_HOSTS}
     uses = (node for node in nodes if isinstance(node, ast.Attribute | ast.Name) and node not in by_entry)
-    return any(ast.unparse(node) in spellings for node in uses)
+    return any(ast.unparse(node).removeprefix("os.") in spellings for node in uses)
 
 
 def patched(source: str, modules: Collection[str]) -> set[str]:

@@ -155,20 +155,22 @@ def test_a_submodule_that_a_module_never_imported_is_noted(tmp_path):
     cells = [answer("a1", "drawn = True"), graded("t1", "assert drawn")]
     short = "import mine\ndrawn = bool(mine.figure())"
     room = Classroom(tmp_path, cells)
-    room.submit("short", room.solved().change("a1", short))
-    (room.root / "submitted/short" / NAME / "mine.py").write_text(module)
+    for student, source in {"short": module, "whole": f"import matplotlib.pyplot\n{module}"}.items():
+        room.submit(student, room.solved().change("a1", short))
+        (room.root / "submitted" / student / NAME / "mine.py").write_text(source)
     room.grade()
-    assert "without importing" in room.results()["short"].note
+    assert [who for who, it in room.results().items() if "without importing" in it.note] == ["short"]
 
 
 def test_an_answer_that_asks_what_is_imported_is_up_for_review(tmp_path):
     cells = [locked("setup", "import sys as system"), answer("a", "n = 1"), graded("t", "assert n")]
     room = Classroom(tmp_path, cells)
     room.submit("alias", room.solved().change("a", "n = 'numpy' not in system.modules"))
+    room.submit("colab", room.solved().change("a", "n = 'google.colab' in system.modules"))
     room.submit("name", room.solved().change("a", "from sys import modules\nn = 'numpy' not in modules"))
     room.submit("own", room.solved().change("a", "modules = ['numpy']\nn = 'numpy' not in modules"))
     room.grade()
-    assert [it.status for it in room.results().values()] == ["review", "review", "graded"]
+    assert [it.status for it in room.results().values()] == ["review", "graded", "review", "graded"]
 
 
 def test_a_path_may_go_up_and_name_the_assignments_folder(tmp_path):

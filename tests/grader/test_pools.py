@@ -98,7 +98,7 @@ def test_memory_that_a_snapshot_would_share_is_refused(tmp_path):
 
 
 def test_tasks_leave_the_notebooks_arrays_and_classes_as_nbgrader_does(tmp_path):
-    setup = """import joblib, time
+    setup = """import abc, dataclasses, enum, joblib, time
 import numpy as np
 def tasks(task, *given, **options):
     return joblib.Parallel(2, **options)(joblib.delayed(task)(*given, at) for at in range(2))
@@ -107,6 +107,12 @@ def draw(_):
     return np.random.rand()
 class Model:
     def cut(self, _): return limit
+    def note(self, at): seen.append(at)
+seen = []
+Level = enum.Enum("Level", "LOW HIGH")
+@dataclasses.dataclass(frozen=True)
+class Fit(abc.ABC):
+    level: Level
 limit, table, buffer = 1, np.ones((2, 100_000)), np.zeros(200_000)
 def fill(k):
     buffer[:] = k
@@ -116,6 +122,8 @@ def write(array, at): array[at] = 1"""
         "parts = tasks(lambda table, k: table[:, k], table)\nparts[0] -= 1",
         "rows = tasks(lambda table, k: table[k], table)\ntable *= 0\nassert rows[0].all()",
         "tasks(Model().cut)\nlimit = 2\nassert Model().cut(0) == 2",
+        "tasks(lambda at: Model().note(at))\nassert not seen",
+        "assert tasks(lambda at: Fit(Level.LOW)) == [Fit(Level.LOW)] * 2",
         "assert tasks(fill, backend='multiprocessing') == [0, 200_000]",
         "np.random.seed(0)\nassert len(set(tasks(draw, backend='multiprocessing'))) == 1",
         "tasks(write, np.zeros(size), backend='multiprocessing')",
@@ -123,7 +131,7 @@ def write(array, at): array[at] = 1"""
     cells = [locked("setup", setup), answer("a", "size = 2")]
     cells += [graded(f"t{number}", check) for number, check in enumerate(checks)]
     results = compare(tmp_path, cells, {}, lambda room: {"large": room.solved().change("a", "size = 200_000")})
-    assert [cell.score for cell in results["large"].cells] == [1, 1, 1, 1, 1, 0]
+    assert [cell.score for cell in results["large"].cells] == [1] * 7 + [0]
 
 
 def test_workers_own_seeds_are_noted_wherever_the_draw_is_written(tmp_path):

@@ -7,9 +7,11 @@ import mmap
 import multiprocessing
 import os
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial, wraps
+from pathlib import Path
 from types import SimpleNamespace
 from typing import TypeVar
 
@@ -41,8 +43,8 @@ def adapt(shell: Shell) -> None:
 
 def _let_joblib_fork() -> None:
     """Its forking backend would start a program to clear up after it, and set the modes of its files."""
-    for name in ("register", "unregister", "maybe_unlink"):
-        setattr(resource_tracker, name, lambda *arguments: None)
+    vars(resource_tracker).update(dict.fromkeys(["register", "unregister"], lambda *arguments: None))
+    vars(resource_tracker)["maybe_unlink"] = lambda name, kind: Path(name).unlink(missing_ok=True)
     vars(_memmapping_reducer)["os"] = SimpleNamespace(**vars(os) | {"chmod": lambda *arguments: None})
     vars(_memmapping_reducer)["SYSTEM_SHARED_MEM_FS"] = ""
 
@@ -120,9 +122,27 @@ class _OnCopies(ParallelBackendBase):
         return _Task(partial(self._run, func), callback)
 
     def _run(self, batch: _Batch) -> object:
-        copied = _Copier(self.largest_writable).copy(batch)
-        with randomness.drawing_from(self.generators):
-            return _Copier(None).copy(copied())
+        with (
+            _copy_of(batch, self.largest_writable) as copied,
+            randomness.drawing_from(self.generators),
+            _copy_of(copied(), None) as result,
+        ):
+            return result
+
+
+@contextmanager
+def _copy_of(value: _Value, largest_writable: int | None) -> Iterator[_Value]:
+    """Loading a notebook's class puts copies in place of its attributes, so they are put back afterwards."""
+    copier = _Copier(largest_writable)
+    try:
+        yield copier.copy(value)
+    finally:
+        for kind, attributes in copier.classes.items():
+            for name in vars(kind).keys() - attributes.keys():
+                type.__delattr__(kind, name)
+            for name, attribute in attributes.items():
+                if name not in vars(kind) or vars(kind)[name] is not attribute:
+                    type.__setattr__(kind, name, attribute)
 
 
 class _Copier(cloudpickle.Pickler):
@@ -131,11 +151,12 @@ class _Copier(cloudpickle.Pickler):
     def __init__(self, largest_writable: int | None) -> None:
         self.pickled, self.largest_writable = io.BytesIO(), largest_writable
         self.lent: list[object] = []
+        self.classes: dict[type, dict[str, object]] = {}
         super().__init__(self.pickled)
 
     def persistent_id(self, value: object) -> int | None:
-        if isinstance(value, type):  # to load a notebook's class would replace its methods with copies
-            return self._lend(value)
+        if isinstance(value, type) and value.__module__ == "__main__":
+            self.classes.setdefault(value, dict(vars(value)))
         if not isinstance(value, np.ndarray) or type(value) not in (np.ndarray, np.memmap):
             return None
         if not _is_mapped(value):
@@ -143,9 +164,6 @@ class _Copier(cloudpickle.Pickler):
                 return None
             value = value.view()
             value.flags.writeable = False
-        return self._lend(value)
-
-    def _lend(self, value: object) -> int:
         self.lent.append(value)
         return len(self.lent) - 1
 

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, islice
@@ -11,32 +12,31 @@ from pathlib import Path
 class Imports:
     """What the notebook has imported so far."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder  # of the modules beside the notebook
+    def __init__(self, students_modules: Iterable[Path]) -> None:
+        self.files = {path.stem: path for path in students_modules}
         self.n_preloaded = len(sys.modules)
         self.modules: set[str] = set()
         self.meanings: dict[str, str] = {}  # the dotted name that each variable stands for
 
     def are_short_of(self, statement: ast.stmt | ast.Module) -> bool:
         """Take in the statement's own imports, and say whether it uses more."""
-        used, before = set[str](), set(self.modules)
+        used = set[str]()
         for node in ast.walk(statement):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 self._take_in(node)
             elif isinstance(node, ast.Attribute):
                 used.add(self._dotted(node))
-        in_modules = [self._is_module_short(name) for name in sorted(self.modules - before)]
-        return any(in_modules) or any(map(self._is_borrowed, used & sys.modules.keys()))
+        in_files = [self._is_file_short(self.files.pop(name)) for name in self.modules & self.files.keys()]
+        return any(in_files) or any(map(self._is_borrowed, used & sys.modules.keys()))
 
-    def _is_module_short(self, name: str) -> bool:
-        """The same for a module beside the notebook, which has variables of its own."""
-        notebooks, self.meanings = self.meanings, {}
+    def _is_file_short(self, path: Path) -> bool:
+        """Its own imports may never run, so they don't count for the notebook."""
+        its = Imports([])
+        its.n_preloaded, its.modules = self.n_preloaded, set(self.modules)
         try:
-            return self.are_short_of(ast.parse((self.folder / f"{name.replace('.', '/')}.py").read_bytes()))
+            return its.are_short_of(ast.parse(path.read_bytes()))
         except (OSError, SyntaxError, ValueError):
             return False
-        finally:
-            self.meanings = notebooks
 
     def _take_in(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias in node.names:
