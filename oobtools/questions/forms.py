@@ -1,4 +1,4 @@
-"""Three forms that the exam favours: which of I, II and III; an order for them; and which curve is which."""
+"""The exam's favourite forms: which of I, II and III; the odd sentence out; an order; and which curve is which."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from oobtools.questions.question import N_CHOICES, Choice, Draft, Layout, Plan
 from oobtools.questions.text import listed
 
 NUMERALS = ("I", "II", "III")
+NONE_TRUE = "None of them is true."
+_LETTERS = "ABCDE"
 Figures = Sequence[Callable[[], str]]
 Pattern = tuple[int, ...]
 _PATTERNS: list[Pattern] = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0), (1, 0, 1), (0, 1, 1), (1, 1, 1)]
@@ -20,7 +22,7 @@ _OPEN_ENDED = [[pattern for pattern in _PATTERNS if sum(pattern) % 2 == odd] for
 
 @dataclass(frozen=True)
 class Claim:
-    """One of I, II and III.
+    """One of I, II and III, or a sentence that is itself a choice.
 
     Attributes:
         holds: Whether the answer names it.
@@ -63,10 +65,12 @@ class _WhichOf(Draft):
     def _wrong(self, pattern: Pattern) -> Choice:
         judged = zip(NUMERALS, self.claims, pattern, strict=True)
         misjudged = {numeral: claim for numeral, claim, said in judged if said != claim.holds}
+        # Not every pattern is offered, so a choice with several faults doesn't show which of them the reader holds.
+        first, *others = misjudged.values()
         return Choice(
             _named(pattern),
             " ".join(claim.explained(numeral) for numeral, claim in misjudged.items()),
-            next((claim.mistake for claim in misjudged.values() if claim.mistake), None),
+            None if others else first.mistake,
             self._labels(list(misjudged.values())),
         )
 
@@ -90,6 +94,56 @@ def which_of(
     """Which of I, II and III hold? Each should hold half of the time, or a guesser gains."""
     steps = [claim.explained(numeral) for numeral, claim in zip(NUMERALS, claims, strict=True)]
     return _WhichOf(label, stem, [method, *steps] if method else steps, claims, figures=figures)
+
+
+@dataclass(frozen=True)
+class _Sentences(Draft):
+    """Each choice is a sentence, and they are already in order."""
+
+    choices: Sequence[Choice]
+    answer: int
+
+    def lay_out(self, draw: Draw, plan: Plan) -> Layout | None:
+        return Layout(self.choices) if plan.answer == self.answer else None
+
+
+def _verdicts(claims: Mapping[str, Claim]) -> list[str]:
+    return [claim.explained(f"({letter})") for letter, claim in zip(_LETTERS, claims.values(), strict=False)]
+
+
+def not_true(stem: Sequence[str], claims: Mapping[str, Claim]) -> Draft:
+    """Which sentence is not true? `claims` has five, in order, and just one is false.
+
+    A wrong choice names no mistake: to doubt one sentence is not to believe another.
+    """
+    ((answer, false),) = ((index, claim) for index, claim in enumerate(claims.values()) if not claim.holds)
+    choices = [
+        Choice(text, f"This is true. {claim.reason}", labels=[claim.label, false.label])
+        if claim.holds
+        else Choice(text, f"Right. This is false. {claim.reason}")
+        for text, claim in claims.items()
+    ]
+    return _Sentences(false.label, stem, _verdicts(claims), choices, answer)
+
+
+def one_true(stem: Sequence[str], claims: Mapping[str, Claim]) -> Draft:
+    """Which sentence is true, if any? `claims` has four, in order, and at most one is true."""
+    true = [claim for claim in claims.values() if claim.holds]
+    missed = [claim.label for claim in true]
+    choices = [
+        Choice(text, f"Right. {claim.reason}")
+        if claim.holds
+        else Choice(text, f"This is false. {claim.reason}", claim.mistake, [claim.label, *missed])
+        for text, claim in claims.items()
+    ]
+    if not true:
+        labels = [claim.label for claim in claims.values()]
+        none = Choice(NONE_TRUE, "Right. All four are false.", labels=labels)
+        return _Sentences(labels[0], stem, _verdicts(claims), [*choices, none], len(choices))
+    (key,) = true
+    answer = list(claims.values()).index(key)
+    none = Choice(NONE_TRUE, f"({_LETTERS[answer]}) is true. {key.reason}")
+    return _Sentences(key.label, stem, _verdicts(claims), [*choices, none], answer)
 
 
 def ordering(

@@ -1,24 +1,36 @@
 """Families that ask about ideas. Each TOML file in `statements/` and `scenarios/` is one family."""
 
 import tomllib
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import cast
 
-from oobtools.questions.concepts.scenario import scenario_writer
-from oobtools.questions.concepts.three_statements import statement_writer
+from oobtools.questions.concepts.scenario import ScenarioBank, scenario_writer
+from oobtools.questions.concepts.statement import StatementBank, statement_writer
 from oobtools.questions.question import Family, Writer
 
 
-def banks(folder: str) -> dict[str, dict[str, Any]]:
+def banks(folder: str) -> dict[str, object]:
     paths = sorted((Path(__file__).parent / folder).glob("*.toml"))
     return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
 
 
-def _families(folder: str, writer: Callable[[dict[str, Any]], Writer]) -> Iterator[Family]:
-    for name, bank in banks(folder).items():
-        primer = bank.get("primer", False)
-        yield Family(f"{name}-{folder}", bank["topic"], bank["beyond_exam"], writer(bank), True, primer)
+STATEMENTS = cast(dict[str, StatementBank], banks("statements"))
+SCENARIOS = cast(dict[str, ScenarioBank], banks("scenarios"))
 
 
-CONCEPTS = [*_families("statements", statement_writer), *_families("scenarios", scenario_writer)]
+def _family(name: str, bank: StatementBank | ScenarioBank, write: Writer) -> Family:
+    return Family(name, bank["topic"], bank["beyond_exam"], write, conceptual=True, primer=bank.get("primer", False))
+
+
+def _one_true(name: str, about: str) -> Family:
+    """A further family from a bank of statements: four of them, of which one or none is true."""
+    bank = STATEMENTS[name].copy()
+    bank["about"], bank["forms"] = about, ["one-true"]
+    return _family(f"{name}-one-true", bank, statement_writer(bank))
+
+
+CONCEPTS = [
+    *(_family(f"{name}-statements", bank, statement_writer(bank)) for name, bank in STATEMENTS.items()),
+    _one_true("flexibility", about="flexibility"),
+    *(_family(f"{name}-scenarios", bank, scenario_writer(bank)) for name, bank in SCENARIOS.items()),
+]

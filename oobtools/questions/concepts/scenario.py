@@ -5,14 +5,31 @@ In a case, «these marks» go round the words that decide it. They are shown onl
 
 import re
 from itertools import cycle
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from oobtools.questions.drafts import Worded
 from oobtools.questions.draw import Draw
 from oobtools.questions.question import Choice, Writer
 
 
-def scenario_writer(bank: dict[str, Any]) -> Writer:
+class Option(TypedDict):
+    text: str
+    section: str
+    means: str
+    cases: list[str]
+
+
+class ScenarioBank(TypedDict):
+    topic: str
+    beyond_exam: bool
+    primer: NotRequired[bool]
+    opening: NotRequired[str]
+    targets: NotRequired[list[str]]
+    ask: str
+    options: list[Option]
+
+
+def scenario_writer(bank: ScenarioBank) -> Writer:
     # A case keeps its one target. With another noun it would pass for a question that the reader hasn't seen.
     cases = (case for option in bank["options"] for case in option["cases"])
     targets = dict(zip(cases, cycle(bank.get("targets", [""])), strict=False))
