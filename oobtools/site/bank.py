@@ -26,10 +26,10 @@ PART_BYTES = 32_000  # the most that a reader downloads to be asked one question
 _SOURCES = ("questions", "mistakes", "site/bank.py", "site/markup.py", "problems/draws.py", "*.py")
 
 
-def families_in(pages: Collection[str]) -> list[Family]:
+def families_in(pages: Collection[str], among: Iterable[Family] = FAMILIES.values()) -> list[Family]:
     """The families that a book of these pages teaches. The pages are Sphinx's document names."""
     found = []
-    for family in FAMILIES.values():
+    for family in among:
         if _is_in(family.example.section, pages):
             found.append(family)
         elif family.primer and _is_in(family.without_part_four.example.section, pages):

@@ -5,7 +5,7 @@ _PROGRESS = ["widgets/storage.js", "widgets/progress.js", "widgets/sitting.js", 
 _QUESTIONS = [*_PROGRESS, "widgets/schedule.js", "widgets/question.js", "widgets/keyboard.js"]
 NEEDS = {
     "practice": _QUESTIONS,
-    "drill": _QUESTIONS,
+    "drill": [*_QUESTIONS, "widgets/request.js"],
     "mock": [*_QUESTIONS, "widgets/paper.js", "widgets/review.js"],
     "report": [*_PROGRESS, "widgets/schedule.js", "widgets/tally.js"],
     "outcome": [*_PROGRESS, "widgets/tally.js"],

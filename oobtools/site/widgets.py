@@ -10,6 +10,7 @@ from sphinx.util.docutils import SphinxDirective
 
 from oobtools.sections import SECTIONS
 from oobtools.site import bank, studying
+from oobtools.site.form_button import FormButton
 from oobtools.site.markup import TEMPLATES
 
 _CHAPTER_OF = {f"book/{section.page}": section.chapter for section in SECTIONS.values()}
@@ -38,7 +39,8 @@ class Widget(SphinxDirective):
 
 def scripts(widgets: list[str]) -> list[str]:
     """What these widgets load, in order, as paths inside _static/."""
-    needed = [script for name in widgets for script in ("widgets/dom.js", *_NEEDS[name], f"widgets/{name}.js")]
+    scripted = [name for name in widgets if name in _NEEDS]
+    needed = [script for name in scripted for script in ("widgets/dom.js", *_NEEDS[name], f"widgets/{name}.js")]
     return list(dict.fromkeys(needed))
 
 
@@ -51,6 +53,7 @@ def styles(widgets: list[str]) -> list[str]:
 def register(app: Sphinx) -> None:
     for name in _NEEDS:
         app.add_directive(name, Widget)
+    app.add_directive("form", FormButton)
     app.connect("env-updated", _write_bank)
     app.connect("html-page-context", _add_assets, priority=400)  # before MathJax decides whether to load
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from oobtools.questions import FAMILIES
 from oobtools.site import bank
 
-PROGRESS, MOCK = "oobtools-progress", "oobtools-mock"
+PROGRESS, TOPICS, MOCK = "oobtools-progress", "oobtools-topics", "oobtools-mock"
 
 
 @cache
@@ -60,6 +60,13 @@ class Reader:
         self.press("Next question")
         expect(self.page.locator(".oob-feedback")).to_have_count(0)
         return family, question, choice
+
+    def only_topic(self, topic):
+        self.part("chooser").locator("summary").click()
+        self.press("Tick none")
+        expect(self.part("question")).to_contain_text("Choose a topic")
+        self.page.get_by_role("checkbox", name=topic).check()
+        self.form().wait_for()
 
     def stored(self, key=PROGRESS):
         return self.page.evaluate("key => localStorage.getItem(key)", key)

@@ -41,6 +41,19 @@ The folded solution is two.
 ```
 """
 
+# The second button has one family from a chapter that this book leaves out, and the third has no other.
+FORMS = """
+```{form} oob-mse omission-chance
+```
+
+- In a list:
+  ```{form} weakest-link oob-mse
+  ```
+
+```{form} weakest-link
+```
+"""
+
 
 def write_toc(root, pages):
     chapters = "".join(f"  - file: {page}\n" for page in pages[1:])
@@ -52,7 +65,7 @@ def write(root):
     (root / "book").mkdir(parents=True, exist_ok=True)
     for name in ("_config.yml", "book/references.bib", "book/practice.md", "book/mock.md"):
         shutil.copy(COURSE / name, root / name)
-    (root / "book/intro.md").write_text("# Welcome\n\nA page with no widget.\n")
+    (root / "book/intro.md").write_text(f"# Welcome\n\nA page with no script of ours.\n{FORMS}")
     for name in CHAPTERS:
         text = f"# About {name[3:]}\n\n"
         for section in SECTIONS.values():
@@ -63,9 +76,10 @@ def write(root):
     write_toc(root, PAGES)
 
 
-def build(root):
+def build(root, *options):
     """Returns the folder of HTML."""
     program = "from jupyter_book.cli.main import main; main()"
-    done = subprocess.run([sys.executable, "-c", program, "build", "-q", root], capture_output=True, text=True)
+    command = [sys.executable, "-c", program, "build", "-q", *options, root]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return root / "_build/html"

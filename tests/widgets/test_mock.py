@@ -140,7 +140,7 @@ def test_a_mock_on_oob_error_alone(visit, whole_site):
 
 def test_the_review_is_by_outcome_and_leads_to_all_that_was_missed(visit, whole_site):
     practice = visit("practice", whole_site)
-    practice.press("Proximity")
+    practice.only_topic("Proximity")
     reader = start(visit, 4, html_dir=whole_site)
     families = asked(reader)
     for right in (True, False):
@@ -154,7 +154,7 @@ def test_the_review_is_by_outcome_and_leads_to_all_that_was_missed(visit, whole_
     reader.assert_usable()
 
     reader.page.get_by_role("link", name="Practise what you missed").click()
-    expect(reader.part("missed")).to_contain_text("3 kinds")
+    expect(reader.part("request")).to_contain_text("3 kinds")
     again = [reader.drill(right=k > 0)[0] for k in range(4)]
     assert set(again) == {family.name for family in families[1:]} and again[0] == again[3]
     assert reader.question()[1].topic == "Proximity"

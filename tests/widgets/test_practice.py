@@ -10,13 +10,6 @@ from oobtools.questions.outcomes import OUTCOMES
 pytestmark = pytest.mark.site
 
 
-def only_topic(reader, topic):
-    reader.part("chooser").locator("summary").click()
-    reader.press("Tick none")
-    expect(reader.part("question")).to_contain_text("Choose a topic")
-    reader.page.get_by_role("checkbox", name=topic).check()
-
-
 def test_a_chapter_asks_its_own_questions_and_they_count(visit):
     reader = visit("02-inclusion")
     expect(reader.page.locator(".oob-question")).to_have_count(3)
@@ -37,7 +30,7 @@ def test_a_chapter_asks_its_own_questions_and_they_count(visit):
 
 def test_a_wrong_answer_is_explained_and_its_mistake_counted(visit):
     reader = visit("practice")
-    only_topic(reader, FAMILIES["omission-chance"].topic)
+    reader.only_topic(FAMILIES["omission-chance"].topic)
     reader.press("Check")
     expect(reader.form()).to_contain_text("Choose an answer first")
     reader.assert_usable()
@@ -96,7 +89,7 @@ def test_a_missed_family_returns_with_a_new_question_until_it_is_answered(visit)
 def test_only_the_chosen_topics_are_asked_and_the_choice_is_kept(visit, site):
     reader = visit("practice")
     topic = bank_index(site)["families"][0]["topic"]
-    reader.press(topic)
+    reader.only_topic(topic)
     expect(reader.part("chosen")).to_contain_text("1 of ")
     expect(reader.form()).to_contain_text(topic)
     reader.page.reload()

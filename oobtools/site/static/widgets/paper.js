@@ -2,30 +2,23 @@
 "use strict";
 
 oob.paper = (() => {
-  const { shuffled } = oob.schedule;
+  const { shuffled, shares, topicAt } = oob.schedule;
   const TRIES = 20;
 
-  // `shares` weighs the topics. `conceptual` is the share aimed at, and `pictures` is the least share.
-  function blueprint(kind) {
-    const { outcomes, outOfBag } = oob.bank.index;
-    return kind === "oob"
-      ? { shares: Object.fromEntries(outOfBag.map((topic) => [topic, 1])), conceptual: 1 / 3, pictures: 0 }
-      : { shares: Object.assign({}, ...outcomes.map(({ shares }) => shares)), conceptual: 2 / 3, pictures: 1 / 3 };
-  }
+  // `conceptual` is the share aimed at, and `pictures` is the least share.
+  const BLUEPRINTS = { oob: { conceptual: 1 / 3, pictures: 0 }, syllabus: { conceptual: 2 / 3, pictures: 1 / 3 } };
 
-  const families = (kind) => oob.bank.index.families.filter(({ topic, beyond }) => !beyond && blueprint(kind).shares[topic]);
+  const families = (kind) => oob.bank.index.families.filter(({ topic, beyond }) => !beyond && shares(kind)[topic]);
 
   // Evenly spaced points along the topics' shares, so that each gets its share to within one question.
-  function topicsFor(length, topics, shares) {
-    const line = topics.flatMap((topic) => Array(shares[topic]).fill(topic));
-    const start = Math.random();
-    return Array.from({ length }, (_, k) => line[Math.floor(((start + k) * line.length) / length)]);
+  function topicsFor(kind, length) {
+    const [start, pool] = [Math.random(), families(kind)];
+    return Array.from({ length }, (_, k) => topicAt((start + k) / length, pool, shares(kind)));
   }
 
   function draw(kind, length) {
-    const { shares, conceptual, pictures } = blueprint(kind);
+    const { conceptual, pictures } = BLUEPRINTS[kind];
     const pool = families(kind);
-    const topics = [...new Set(pool.map(({ topic }) => topic))];
 
     function faults(paper) {
       const count = (trait) => paper.filter((family) => family[trait]).length;
@@ -36,7 +29,7 @@ oob.paper = (() => {
 
     // Start from any family of each topic, and change one wherever that brings the paper nearer to the blueprint.
     function attempt() {
-      const options = shuffled(topicsFor(length, topics, shares))
+      const options = shuffled(topicsFor(kind, length))
         .map((topic) => shuffled(pool.filter((family) => family.topic === topic)));
       let paper = options.map(([first]) => first);
       for (const [k, others] of [...options.entries(), ...options.entries()]) {
