@@ -38,6 +38,11 @@ REPEATS_DROPPED = Mistake(
     "pdp",
     "This counts each combination of the other features once. Every case counts, so common ones weigh more.",
 )
+LEAVES_FOR_CASES = Mistake(
+    "leaves averaged instead of cases",
+    "pdp",
+    "This averages all the tree's leaves, whatever the data. Partial dependence averages a prediction for each case.",
+)
 AVERAGE_FOR_CASE = Mistake(
     "partial dependence for one case's curve",
     "ice",

@@ -92,7 +92,7 @@ RESIDUAL_REVERSED = Mistake(
 STEP_FOR_PREDICTION = Mistake(
     "the boosting step for the prediction",
     "boosting-by-hand",
-    "This is only what the new tree adds. The earlier trees stay in the model.",
+    "This keeps only what the new tree adds. The earlier trees stay in the model.",
 )
 EARLIER_TREES_SHRUNK = Mistake(
     "earlier trees shrunk again",

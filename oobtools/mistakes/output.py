@@ -54,6 +54,16 @@ SHARE_SQUARED = Mistake(
     "r-output",
     "This squares a share of variance. It is already on the scale of squares.",
 )
+ROOT_OF_SHARE = Mistake(
+    "a correlation for R-squared",
+    "r-output",
+    "This takes the root of the share explained, which gives a correlation. The share itself is what R prints.",
+)
+OVER_MSE = Mistake(
+    "explained variance divided by the MSE",
+    "r-output",
+    "This divides the part explained by the part unexplained. A share of the variance divides by the whole of it.",
+)
 ROOT_FORGOTTEN = Mistake(
     "MSE for RMSE",
     "oob-score",

@@ -112,6 +112,16 @@ BRANCH_FOR_EXTRA = Mistake(
     "weakest-link",
     "This counts every leaf of the pruned branch. Its root becomes a leaf, so the tree loses one fewer than that.",
 )
+REMAINING_FOR_EXTRA = Mistake(
+    "the remaining leaves for the extra leaves",
+    "weakest-link",
+    "This counts the leaves that remain after pruning. The rise in RSS pays for those that are removed.",
+)
+NODES_FOR_LEAVES = Mistake(
+    "nodes counted for leaves",
+    "cost-complexity",
+    "This charges for the internal nodes as well. The penalty is on leaves alone.",
+)
 RSS_FOR_SAVING = Mistake(
     "an RSS for the saving in RSS",
     "weakest-link",

@@ -16,6 +16,8 @@ MOST_DRAFTS = 2000
 SHORTLIST = 4
 # How many drafts to try before settling for the best so far or, if there is none, asking something else.
 PATIENCE = 120
+# A guesser who takes the mean beside its total is right whenever both are offered, and one time in five otherwise.
+KIN_ONE_IN = 8
 NOT_GIVEN = "The answer is not given above."
 
 
@@ -63,13 +65,15 @@ class Plan:
 
     Attributes:
         answer: The key's index.
-        paired: Whether a numeric key has a twin among the choices: a close neighbour or a mirror image.
+        paired: Whether a numeric key has a close neighbour among the choices.
+        related: Whether a numeric key may have kin among them, such as the total of which it is the mean.
         open_ended: Whether the last choice is NOT_GIVEN, in a problem that suits it. The index is drawn apart
             from this, so that choice is the key one time in five.
     """
 
     answer: int
     paired: bool
+    related: bool
     open_ended: bool
 
 
@@ -126,9 +130,10 @@ class Family:
         draw = Draw(self.name, seed)
         plan = Plan(
             answer=draw.integer(0, N_CHOICES - 1),
-            # Guessers look for a pair of related choices, so the key is in one no more often than the others are.
+            # Guessers look for a pair of close choices, so the key is in one no more often than the others are.
             paired=draw.choice([True, False, False]),
             open_ended=draw.choice([True, False]),
+            related=draw.integer(1, KIN_ONE_IN) == 1,
         )
         draft, layout = self._best_draft(draw, plan)
         return Question(

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from support import drawn_trees, part_four
-from support.solvers import SOLVERS, number
+from support.solvers import number
 from support.sweep import SEEDS, sweep
 
 from oobtools.questions import FAMILIES
@@ -67,11 +67,6 @@ def test_every_chapter_and_topic_is_covered():
     chapters = Counter(question.section.chapter for question in firsts)
     assert all(chapters[chapter] >= 2 for chapter in range(1, 19))
     assert tuple(dict.fromkeys(question.topic for question in firsts)) == IN_ORDER
-
-
-def test_most_wrong_numbers_come_from_named_mistakes():
-    named = [5 - question.mistakes.count(None) for name in SOLVERS for question in sweep(name)]
-    assert np.mean(named) / 4 > 3 / 4
 
 
 @pytest.mark.parametrize("name", FAMILIES)

@@ -1,6 +1,7 @@
 """Chapter 8: rows that are not interchangeable."""
 
-from oobtools.mistakes import unequal
+from oobtools.mistakes import inclusion, unequal
+from oobtools.mistakes.recurring import ONE_DRAW
 from oobtools.questions.drafts import Numeric
 from oobtools.questions.draw import Draw
 from oobtools.questions.question import family
@@ -8,6 +9,19 @@ from oobtools.questions.slips import miscounted
 from oobtools.questions.text import num
 from oobtools.questions.topics import BOUNDARIES
 from oobtools.theory import expected_oob_count
+
+_WEIGHTED_OMISSION = unequal.WEIGHTED_OMISSION.also(
+    {
+        inclusion.ONE_HIT: lambda weight, total: weight / total,
+        inclusion.NO_REPLACEMENT: lambda n, weight, total: 1 - n * weight / total,
+    }
+)
+_GROUP_OMITTED = unequal.GROUP_OMITTED.also(
+    {
+        ONE_DRAW: lambda n, n_models, size: n_models * (1 - size / n),
+        inclusion.CASES_FOR_MODELS: lambda n, size: n * (1 - size / n) ** n,
+    }
+)
 
 
 @family(BOUNDARIES, beyond_exam=True)
@@ -28,7 +42,7 @@ def group_omitted(draw: Draw) -> Numeric:
             f"Any one row is out of bag for about {num(float(expected_oob_count(n, n_models)), 0)} trees. So most of "
             "the trees behind its OOB prediction have seen the same member.",
         ],
-        unequal.GROUP_OMITTED,
+        _GROUP_OMITTED,
         {"n": n, "n_models": n_models, "size": size},
         places=1,
         high=n_models,
@@ -54,7 +68,7 @@ def weighted_omission(draw: Draw) -> Numeric:
             f"The total weight is ${rare} \\times {weight} + {n - rare} = {total}$.",
             f"The probability is $(1 - {own}/{total})^{{{n}}} = {num((1 - own / total) ** n, 5)}$.",
         ],
-        unequal.WEIGHTED_OMISSION,
+        _WEIGHTED_OMISSION,
         {"n": n, "weight": own, "total": total},
         places=3,
         high=1,

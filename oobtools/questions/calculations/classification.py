@@ -10,6 +10,7 @@ from oobtools.estimates import oob_classification
 from oobtools.mistakes import Calculation, Mistake, classification, eligibility
 from oobtools.questions.calculations import bags
 from oobtools.questions.drafts import Numeric, Worded
+from oobtools.questions.drafts import wrong as wrong_choice
 from oobtools.questions.draw import Draw
 from oobtools.questions.question import Choice, family
 from oobtools.questions.slips import Facts, changed
@@ -70,8 +71,8 @@ def _error_rate(draw: Draw, n: int, uncovered: int) -> Numeric | None:
             f"An actuary bags 5 trees on {n} cases, each with a true class $y$ of {meaning}. "
             f"Columns T1 to T5 give their votes. {bags.BRACKETS}",
             bags.by_tree(y, bags.bracketed(votes, inbag)),
-            f"Calculate the out-of-bag error rate by majority vote. A tied vote goes to {tie_order[0]}. "
-            f"{bags.UNCOVERED_RULE}",
+            f"Calculate the out-of-bag error rate by majority vote. A tied vote goes to {tie_order[0]}."
+            + f" {bags.UNCOVERED_RULE}" * bool(uncovered),
         ],
         [
             "Each covered case gets one prediction, from its eligible trees' votes. Find the share that are wrong.",
@@ -122,12 +123,11 @@ def _three_predictions(
     results = {mistake: tuple(result) for mistake, result in calculation.wrong_answers(**facts).items()}
     if results[trap] == right:
         return None
-    causes = {result: mistake for mistake, result in results.items()} | {results[trap]: trap}
     lists = list(product(sorted(facts["tie_order"]), repeat=3))
 
     def choice(classes: tuple[str, ...]) -> Choice:
-        if mistake := causes.get(classes):
-            return Choice(", ".join(classes), mistake.hint, mistake)
+        if causes := [mistake for mistake, result in results.items() if result == classes]:
+            return wrong_choice(", ".join(classes), *causes)
         cases = [case for case in range(3) if classes[case] != right[case]]
         steps = solution[1].splitlines()
         return Choice(", ".join(classes), " ".join(steps[case].removeprefix("- ") for case in cases))
@@ -217,6 +217,6 @@ def oob_error_rate(draw: Draw) -> Numeric | None:
     return _error_rate(draw, n=draw.integer(7, 9), uncovered=0)
 
 
-@family(CLASSIFICATION)
+@family(CLASSIFICATION, beyond_exam=True)
 def oob_error_rate_uncovered(draw: Draw) -> Numeric | None:
     return _error_rate(draw, n=draw.integer(8, 9), uncovered=draw.integer(1, 2))

@@ -10,6 +10,8 @@ from oobtools.questions.slips import changed, left_out, worked
 from oobtools.questions.text import listed, num, table
 from oobtools.questions.topics import EXPLANATION
 
+_PARTIAL_DEPENDENCE = dependence.PARTIAL_DEPENDENCE.also({dependence.LEAVES_FOR_CASES: lambda leaves: leaves.mean()})
+
 
 @family(EXPLANATION, beyond_exam=True)
 def partial_dependence(draw: Draw) -> Numeric:
@@ -43,14 +45,13 @@ def partial_dependence(draw: Draw) -> Numeric:
             f"At age {value}, with their own mileages, the policies are predicted {listed(predictions)}.",
             f"The mean is ${predictions.sum()}/{n} = {num(predictions.mean(), 3)}$.",
         ],
-        dependence.PARTIAL_DEPENDENCE,
-        {"predict": predict, "X": X, "feature": 0, "value": value},
+        _PARTIAL_DEPENDENCE,
+        {"predict": predict, "X": X, "feature": 0, "value": value, "leaves": leaves},
         places=0,
         slips=[
             left_out("policy {} in the table", "X"),
             worked(
                 lambda: {
-                    "This averages the four leaves, whatever the data.": leaves.mean(),
                     "This averages the two leaves for this age, whatever the mileages in the data.": leaves[
                         int(value >= age_cut)
                     ].mean(),

@@ -40,6 +40,14 @@ _SUBSAMPLE_OMISSION = inclusion.SUBSAMPLE_OMISSION.also(
         inclusion.DRAWS_FOR_CASES: lambda n, draws: (1 - 1 / draws) ** n,
     },
 )
+_EXPECTED_COUNT = _OMISSION.then(lambda chance, n_models: n_models * chance).also(inclusion.EXPECTED_COUNT.wrong)
+_JOINT_OMISSION = inclusion.JOINT_OMISSION.also(
+    {
+        inclusion.LIMIT_FOR_SMALL_N: lambda size: math.exp(-size),
+        inclusion.ONE_DRAW_SHORT: lambda n, size: (1 - size / n) ** (n - 1),
+        inclusion.HIT_FOR_MISS: lambda n, size: (size / n) ** n,
+    },
+)
 _FEW_MODELS = inclusion.FEW_MODELS.also(
     {
         inclusion.ONE_THIRD: lambda n_models, most: inclusion.FEW_MODELS.right(n_models, 1 / 3, most),
@@ -156,7 +164,7 @@ def pair_omitted(draw: Draw) -> Numeric:
             f"That is less than $q_{{{n}}}^{size} = {num(_q(n)[0] ** size, 6)}$: a draw that misses one case "
             "is more likely to hit another.",
         ],
-        inclusion.JOINT_OMISSION,
+        _JOINT_OMISSION,
         {"n": n, "size": size},
         places=4,
         high=1,
@@ -187,7 +195,7 @@ def expected_oob_count(draw: Draw) -> Numeric:
             working,
             f"The expected count is ${n_models} \\times {num(q, 5)} = {num(n_models * q, 3)}$.",
         ],
-        inclusion.EXPECTED_COUNT,
+        _EXPECTED_COUNT,
         {"n": n, "n_models": n_models, "q": q},
         places=1,
         high=n_models,
@@ -231,7 +239,7 @@ def few_eligible_trees(draw: Draw) -> Numeric:
     )
 
 
-@family(INCLUSION)
+@family(INCLUSION, beyond_exam=True)
 def never_oob_chance(draw: Draw) -> Numeric:
     n, n_models = draw.integer(4, 15), draw.integer(2, 8)
     q, working = _q(n)
@@ -252,7 +260,7 @@ def never_oob_chance(draw: Draw) -> Numeric:
     )
 
 
-@family(INCLUSION)
+@family(INCLUSION, beyond_exam=True)
 def expected_uncovered(draw: Draw) -> Numeric:
     n, n_models = draw.integer(200, 2000, 50), draw.integer(3, 9)
     q, working = _q(n)
@@ -273,7 +281,7 @@ def expected_uncovered(draw: Draw) -> Numeric:
     )
 
 
-@family(INCLUSION)
+@family(INCLUSION, beyond_exam=True)
 def models_needed(draw: Draw) -> Numeric | None:
     n, risk = draw.integer(200, 9000, 100), draw.choice([0.01, 0.02, 0.05, 0.1, 0.25, 0.5])
     q, working = _q(n)

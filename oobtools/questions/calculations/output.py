@@ -11,6 +11,12 @@ from oobtools.questions.text import added, num, printed
 from oobtools.questions.topics import OUTPUT
 
 _INTRODUCTION = "Part of the summary that R's `randomForest` prints is shown below."
+_PERCENT_EXPLAINED = output.PERCENT_EXPLAINED.also(
+    {
+        output.ROOT_OF_SHARE: lambda mse, variance: 100 * (1 - mse / variance) ** 0.5,
+        output.OVER_MSE: lambda mse, variance: 100 * (variance - mse) / mse,
+    }
+)
 
 
 def _heading(draw: Draw, kind: str) -> list[str]:
@@ -123,7 +129,7 @@ def r_variance_explained(draw: Draw) -> Numeric:
             f"R takes the variance with divisor $n$: ${n * variance}/{n} = {variance}$.",
             f"Then $100(1 - {num(mse)}/{variance}) = {num(100 * (1 - mse / variance), 3)}$.",
         ],
-        output.PERCENT_EXPLAINED,
+        _PERCENT_EXPLAINED,
         {"mse": mse, "variance": variance},
         places=1,
         high=100,
@@ -131,9 +137,6 @@ def r_variance_explained(draw: Draw) -> Numeric:
         slips=[
             worked(
                 lambda: {
-                    "This divides the part explained by the MSE, not by the variance.": 100 * (variance - mse) / mse,
-                    "This takes the root of the share explained, which gives a correlation.": 100
-                    * (1 - mse / variance) ** 0.5,
                     "This squares the ratio of the MSE to the variance. Both are already squares.": 100
                     * (1 - (mse / variance) ** 2),
                     "This divides the MSE by the sum of the MSE and the variance.": 100 * mse / (mse + variance),

@@ -11,14 +11,14 @@ from oobtools.questions.question import Choice, family
 from oobtools.questions.text import bullets, mean_of, num, numbered, table
 from oobtools.questions.topics import REGRESSION
 
-# With one case, the root of the squared error is just the size of the error.
+# With one case, the root of the squared error is just the size of the error, and there are no cases to pool.
 _ONE_LOSS = Calculation(
     regression.MSE.right,
     {
         regression.ABSOLUTE_ERROR if mistake is regression.ROOT_TAKEN else mistake: compute
-        for mistake, compute in regression.MSE.wrong.items()
+        for mistake, compute in regression.MSE.without(eligibility.POOLED).wrong.items()
     },
-)
+).also({eligibility.BAG_REVERSED: lambda y, inbag, predictions: (y[0] - predictions[inbag > 0].mean()) ** 2})
 
 
 @family(REGRESSION)
@@ -145,7 +145,7 @@ def _mse(draw: Draw, n: int, uncovered: int) -> Numeric | None:
             bags.samples(inbag),
             "Columns T1 to T4 give the trees' predictions.",
             bags.by_tree(y, predictions),
-            f"Calculate the out-of-bag mean squared error. {bags.UNCOVERED_RULE}",
+            "Calculate the out-of-bag mean squared error." + f" {bags.UNCOVERED_RULE}" * bool(uncovered),
         ],
         [
             "Average each case's eligible predictions, square its error, then average over the covered cases.",
@@ -166,6 +166,6 @@ def oob_mse(draw: Draw) -> Numeric | None:
     return _mse(draw, n=4, uncovered=0)
 
 
-@family(REGRESSION)
+@family(REGRESSION, beyond_exam=True)
 def oob_mse_uncovered(draw: Draw) -> Numeric | None:
     return _mse(draw, n=5, uncovered=draw.integer(1, 2))

@@ -11,6 +11,19 @@ from oobtools.questions.slips import miscopied, miscounted, worked
 from oobtools.questions.text import bullets, listed, num, table
 from oobtools.questions.topics import PRUNING, TREES
 
+_NODE_ENTROPY = trees.ENTROPY.also(
+    {trees.ONE_CLASS_ONLY: lambda counts: counts[0, 0] / counts.sum() * np.log(counts.sum() / counts[0, 0])}
+)
+_LEAST_COST = trees.LEAST_COST.also(
+    {trees.NODES_FOR_LEAVES: lambda rss, n_leaves, alpha: (rss + alpha * (2 * n_leaves - 1)).min()}
+)
+_BREAK_EVEN_ALPHA = trees.BREAK_EVEN_ALPHA.also(
+    {
+        trees.REMAINING_FOR_EXTRA: lambda rss, n_leaves: (rss[0] - rss[1]) / n_leaves[0],
+        trees.NODES_FOR_LEAVES: lambda rss, n_leaves: (rss[0] - rss[1]) / (2 * (n_leaves[1] - n_leaves[0])),
+    }
+)
+
 
 def _policies(draw: Draw, n: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Ages in order, costs, and the paragraphs that give them. The ages are even, so each cut is whole."""
@@ -141,7 +154,7 @@ def node_impurity(draw: Draw) -> Numeric:
             f"Turn the counts into class shares $\\hat p_k$, and use {_GINI if by_gini else _ENTROPY}.",
             f"Here that is {_gini_working(counts) if by_gini else _entropy_working(counts)}.",
         ],
-        trees.GINI if by_gini else trees.ENTROPY,
+        trees.GINI if by_gini else _NODE_ENTROPY,
         {"counts": counts[None]},
         places=3,
         high=1 if by_gini else np.inf,
@@ -213,7 +226,7 @@ def pruning_cost(draw: Draw) -> Numeric:
             table({"Leaves": n_leaves, "RSS": rss, "Penalty": alpha * n_leaves, "Cost": costs}),
             f"The least cost is {costs.min()}.",
         ],
-        trees.LEAST_COST,
+        _LEAST_COST,
         {"rss": rss, "n_leaves": n_leaves, "alpha": alpha},
         places=0,
         slips=[
@@ -252,8 +265,8 @@ def _rss_at_break_even(rss: float, small: int, extra: int, alpha: int) -> Worked
             trees.BRANCH_FOR_EXTRA: rss + alpha * (extra + 1),
             "This lowers the RSS. Pruning can only raise it.": rss - alpha * extra,
             "This is the rise in RSS alone.": alpha * extra,
-            "This charges for the leaves that remain, not for those removed.": rss + alpha * small,
-            "This charges for every node removed. Only leaves are charged for.": rss + 2 * alpha * extra,
+            trees.REMAINING_FOR_EXTRA: rss + alpha * small,
+            trees.NODES_FOR_LEAVES: rss + 2 * alpha * extra,
             "This adds the two trees' leaves, where it should subtract.": rss + alpha * (large + small),
         },
         places=1,
@@ -279,14 +292,12 @@ def pruning_alpha(draw: Draw) -> Draft:
             f"${num(least)} + {small + extra}\\alpha = {num(rss[0])} + {small}\\alpha$ gives "
             f"$\\alpha = {num(saving)}/{extra} = {num(saving / extra, 3)}$. Above that, the smaller tree wins.",
         ],
-        trees.BREAK_EVEN_ALPHA,
+        _BREAK_EVEN_ALPHA,
         {"rss": rss, "n_leaves": n_leaves},
         places=1,
         slips=[
             worked(
                 lambda: {
-                    "This divides by the leaves that remain, not by those removed.": saving / small,
-                    "This divides by the nodes removed. Only leaves are charged for.": saving / (2 * extra),
                     "This multiplies the rise in RSS by the leaves removed. It should divide.": saving * extra,
                     "This adds the two trees' leaves, where it should subtract.": saving / (2 * small + extra),
                 }

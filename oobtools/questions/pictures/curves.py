@@ -238,8 +238,8 @@ def reading_bias_and_variance(draw: Draw) -> Draft | None:
         totals[best],
         {
             learning.NOISE_LEFT_OUT: totals[best] - noise,
-            learning.BIAS_LEFT_OUT: totals[best] - bias[best],
-            learning.VARIANCE_LEFT_OUT: totals[best] - variance[best],
+            learning.BIAS_LEFT_OUT: min(variance) + noise,
+            learning.VARIANCE_LEFT_OUT: min(bias) + noise,
             "This squares the irreducible error, which is already a variance.": totals[best] - noise + noise**2,
             "This takes the least bias and the least variance, which come at different levels.": (
                 bias[-1] + variance[0] + noise

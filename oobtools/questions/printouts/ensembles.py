@@ -160,6 +160,9 @@ def r_gbm_influence(draw: Draw) -> Draft:
                 ** 2,
                 "This takes the root of the ratio. Relative influence is on the scale of squared error.": (own / base)
                 ** 0.5,
+                "This is the other predictor's share of the whole reduction.": base / 100,
+                "This is the gap between the two relative influences, not their ratio.": abs(own - base),
+                "This divides by the total of the four that are shown, not by the one named.": own / (100 - own),
                 "This is the hidden predictor's share of the two together.": own / (own + base),
                 "This uses the total of the four that are shown, not what is left of 100.": (100 - own) / base,
             },

@@ -146,7 +146,7 @@ def _rise_in_training_error(draw: Draw, cv: _Validated) -> Draft:
             "This is the smaller tree's `dev`, a cross-validated error.": dev[step + 1],
             "This uses the larger tree's `k`. The cut is made at the smaller tree's.": [0, *ks][step] * (large - small),
             "This is the change in `k`, which is a price for each leaf.": k - [0, *ks][step],
-            "This multiplies `k` by the leaves that remain, not by those removed.": k * small,
+            trees.REMAINING_FOR_EXTRA: k * small,
             "This is the number of leaves removed. Each of them costs `k`.": large - small,
         },
         places=0,
