@@ -237,6 +237,8 @@ class Worded(Draft):
         choices = draw.shuffled(list(distinct.values())[1 : shown + (not offered)])
         if offered:
             choices.insert(plan.answer, self.right)
+        if len({choice.why for choice in choices}) < len(choices):
+            return None
         if self.order:
             choices.sort(key=lambda choice: self.order.index(choice.text))
         if offered and choices[plan.answer] is not self.right:

@@ -1,24 +1,24 @@
 """One sweep of seeds, shared by the tests of the questions."""
 
 import os
-from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
 from oobtools.questions import FAMILIES
+from oobtools.questions.question import Family
 
 SEEDS = range(40 if os.environ.get("OOBTOOLS_QUICK_TESTS") else 150)
 
 
 def _with_draft(family, seed):
-    written = []
+    choose, chosen = Family._best_draft, []
 
-    def write(draw):
-        written.append(family.write(draw))
-        return written[-1]
+    def watched(*arguments):
+        chosen.extend(choose(*arguments))
+        return chosen
 
-    question = replace(family, write=write)(seed)
-    text = question.stem, question.solution
-    return question, next(it for it in written if it and ("\n\n".join(it.stem), "\n\n".join(it.solution)) == text)
+    with patch.object(Family, "_best_draft", watched):
+        return family(seed), chosen[0]
 
 
 @cache

@@ -11,6 +11,7 @@ from oobtools.questions.text import added, bullets, mean_of, num, table
 from oobtools.questions.topics import IMPORTANCE
 
 _PREDICTORS = ["Age", "Area", "Mileage"]
+_GROUP_DROP = importance.GROUP_DROP.also({importance.RATIO_FOR_RISE: lambda full, without_group: without_group / full})
 
 
 @family(IMPORTANCE)
@@ -131,7 +132,7 @@ def drop_a_group(draw: Draw) -> Numeric:
             f"Dropped singly they cost only {num(each[0] - full)} and {num(each[1] - full)}, "
             "since each stands in for the other.",
         ],
-        importance.GROUP_DROP,
+        _GROUP_DROP,
         {"full": full, "without_each": each, "without_group": full + rise, "group_permuted": permuted},
         places=1,
         slips=[
@@ -140,7 +141,6 @@ def drop_a_group(draw: Draw) -> Numeric:
                     "This is the smaller of the two single importances.": each.min() - full,
                     "This is the error after shuffling, with no baseline taken away.": permuted,
                     "This compares shuffling with refitting. The baseline is the full model.": permuted - full - rise,
-                    "This is the ratio of the two errors, not their difference.": (full + rise) / full,
                     "This is the error of the full model.": full,
                 }
             )

@@ -10,6 +10,9 @@ from oobtools.questions.slips import left_out, worked
 from oobtools.questions.text import added, num, numbered, table
 from oobtools.questions.topics import PROXIMITY
 
+_ODDS = proximity.OOB_PROXIMITY.then(lambda share: share / (1 - share)).right
+_OOB_PROXIMITY = proximity.OOB_PROXIMITY.also({proximity.TOGETHER_OVER_APART: _ODDS})
+
 
 @family(PROXIMITY, beyond_exam=True)
 def leaf_proximity(draw: Draw) -> Numeric:
@@ -70,7 +73,7 @@ def oob_proximity(draw: Draw) -> Numeric:
             f"There are ${same[0]} + {both - same[0]} = {both}$ such trees, "
             f"so it is ${same[0]}/{both} = {num(same[0] / both, 5)}$.",
         ],
-        proximity.OOB_PROXIMITY,
+        _OOB_PROXIMITY,
         {"leaves": np.array([0 * apart, apart]), "inbag": inbag},
         places=3,
         high=1,
@@ -79,8 +82,6 @@ def oob_proximity(draw: Draw) -> Numeric:
             worked(
                 lambda: {
                     "This uses the trees for which just one of the two is out of bag.": same[1] / one,
-                    "This divides by the trees in which they part, not by all the eligible trees.": same[0]
-                    / (both - same[0]),
                     "This is the share of the trees that are eligible for the pair.": both / n_models,
                 }
             )
