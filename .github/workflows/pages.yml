@@ -31,7 +31,7 @@ jobs:
         run: |
           python -m pip install -r requirements.txt
           if [ -d oobtools ]; then python -m pip install --no-deps .; fi
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/oobtools
           key: browser-python-${{ hashFiles('vendor/*.whl', 'oobtools/site/lite/*') }}
@@ -40,7 +40,8 @@ jobs:
         run: oobtools build --lite --pdf
         env:
           OOBTOOLS_CHROMIUM: google-chrome
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
+        # This leaves out dot files. Only a site served from a branch needs .nojekyll, since Jekyll doesn't run here.
         with:
           path: _build/html
 
@@ -55,4 +56,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

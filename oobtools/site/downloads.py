@@ -1,4 +1,4 @@
-"""What the foot of a page offers: the chapter as a notebook, what that needs in order to run, and the PDF."""
+"""What a page offers: the chapter as a notebook, what that needs in order to run, and the PDF."""
 
 import json
 from importlib import metadata
@@ -46,9 +46,18 @@ def offer_downloads(
             f'and <a href="{kit}">what it needs to run</a>'
         )
     if app.config.oob_pdf:
-        links.append(f'<a href="{context["pathto"]("book.pdf", 1)}">the whole book as a PDF</a>')
+        links.append(_pdf_link(app, page))
     if links:
         context["body"] += f'<p class="downloads">Download {", or ".join(links)}.</p>'
+
+
+def offer_pdf_on_landing_page(
+    app: Sphinx, page: str, template: str, context: dict[str, str], doctree: nodes.document | None
+) -> None:
+    """Under its title, since that page is long and its foot is seldom seen."""
+    if app.config.oob_pdf and page == app.config.root_doc:
+        offer = f'<p class="downloads">Read it here, or download {_pdf_link(app, page)}.</p>'
+        context["body"] = context["body"].replace("</h1>", f"</h1>{offer}", 1)
 
 
 def write_kit(app: Sphinx, error: Exception | None) -> None:
@@ -62,6 +71,10 @@ def write_kit(app: Sphinx, error: Exception | None) -> None:
     needs = [line for line in metadata.requires("oobtools") or [] if Requirement(line).name in KIT_NEEDS]
     files["requirements.txt"] = "".join(f"{line}\n" for line in ["jupyterlab>=4", *needs]).encode()
     save(Path(app.outdir, KIT), zipped(files))
+
+
+def _pdf_link(app: Sphinx, page: str) -> str:
+    return f'<a href="{"../" * page.count("/")}book.pdf">the whole book as a PDF</a>'
 
 
 def _has_code(app: Sphinx, page: str) -> bool:

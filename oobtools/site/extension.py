@@ -7,6 +7,7 @@ from typing import Any
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
+from oobgrader.files import save
 from oobtools.site import contents, downloads, handouts, left_out, search, sharing, widgets
 
 STATIC = Path(__file__).with_name("static")
@@ -28,7 +29,9 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", contents.use_short_title, priority=600)
     app.connect("missing-reference", left_out.unlink)
     app.connect("build-finished", downloads.write_kit)
+    app.connect("build-finished", _turn_off_jekyll)
     app.connect("html-page-context", downloads.offer_downloads)
+    app.connect("html-page-context", downloads.offer_pdf_on_landing_page)
     app.connect("html-page-context", _drop_thebe, priority=900)
     for part in (handouts, search, sharing, widgets):
         part.register(app)
@@ -51,6 +54,11 @@ def _depend_on_package(app: Sphinx, page: str, source: list[str]) -> None:
 def _run_removed_cells(app: Sphinx, page: str, source: list[str]) -> None:
     """Inline execution puts off a `remove-cell` cell until a later one is shown, so a page's last would never run."""
     source[0] = re.sub(r"(?m)^(:?tags: *\[.*)\bremove-cell\b", r"\1remove-input, remove-output", source[0])
+
+
+def _turn_off_jekyll(app: Sphinx, error: Exception | None) -> None:
+    """GitHub Pages runs Jekyll on a branch that it serves, and Jekyll leaves out folders such as _static."""
+    save(Path(app.outdir, ".nojekyll"), b"")
 
 
 def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:

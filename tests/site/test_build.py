@@ -8,7 +8,10 @@ import sys
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from playwright.sync_api import expect
 from support.assignments import ROOT
+from support.browser import launch, require_chromium
+from support.clipping import PHONE
 
 pytestmark = pytest.mark.site
 
@@ -31,9 +34,10 @@ def list_pages(course, *names):
     (course / "_toc.yml").write_text(f"format: jb-book\nroot: book/index\nchapters:\n{chapters}")
 
 
-def build(course):
+def build(course, *options):
     (course / "runs.txt").write_text("")
-    done = subprocess.run([sys.executable, "-m", "oobtools", "build"], cwd=course, capture_output=True, text=True)
+    command = [sys.executable, "-m", "oobtools", "build", *options]
+    done = subprocess.run(command, cwd=course, capture_output=True, text=True)
     return done.returncode, done.stdout + done.stderr, sorted((course / "runs.txt").read_text().split())
 
 
@@ -176,8 +180,24 @@ def test_a_plain_build_offers_the_zip_alone_and_lists_a_short_title(course):
     soup = BeautifulSoup((html / "book/one.html").read_bytes(), "html.parser")
     assert [link["href"] for link in soup.select(".oob-handout a")] == ["../handouts/regression.zip"]
     assert (html / "handouts/regression.zip").exists() and not (html / "lite").exists()
+    assert (html / ".nojekyll").is_file() and "book.pdf" not in (html / "book/index.html").read_text(encoding="utf-8")
     assert [link.get_text().strip() for link in soup.select(".bd-docs-nav a")] == ["Home", "Short"]
     assert soup.article.h1.get_text().startswith("A long title")
+
+
+def test_the_pdf_is_offered_on_the_first_screen_of_a_long_landing_page(course):
+    require_chromium()
+    (course / "book/index.md").write_text("# Home\n\n" + "A paragraph.\n\n" * 60)
+    (course / "book/one.md").write_text("# One\n")
+    list_pages(course, "book/one")
+    status, printed, _ = build(course, "--pdf")
+    assert status == 0, printed
+    with launch() as chromium:
+        page = chromium.new_page(viewport=PHONE)
+        page.goto((course / "_build/html/book/index.html").as_uri())
+        link = page.get_by_role("link", name="PDF").first
+        expect(link).to_be_in_viewport()
+        assert link.evaluate("link => link.href") == (course / "_build/html/book.pdf").as_uri()
 
 
 def test_a_slip_in_the_settings_is_named_and_the_last_site_is_kept(course):
