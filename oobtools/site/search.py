@@ -12,12 +12,15 @@ from docutils import nodes
 from latex2mathml.symbols_parser import convert_symbol
 from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx_exercise.nodes import exercise_enumerable_node
 
 from oobgrader.files import save
 
-# What a result can lead to: a section, a term of the glossary, or a function of the package.
-PLACES = (nodes.section, nodes.definition_list_item, addnodes.desc)
+# What a result can lead to: a section, an exercise, a term of the glossary, or a function of the package.
+PLACES = (nodes.section, exercise_enumerable_node, nodes.definition_list_item, addnodes.desc)
 HEADINGS = (nodes.title, nodes.term, addnodes.desc_signature)
+# An excerpt must not give away what a page keeps folded.
+LEFT_OUT = {"cell_input", "toctree-wrapper", "solution", "dropdown", "sd-dropdown", "toggle"}
 FUNCTIONS = {r"\ln", r"\log", r"\exp", r"\max", r"\min"}
 
 
@@ -34,6 +37,9 @@ class Index:
             anchor = "" if place.parent is doctree else f"#{(place['ids'] or heading['ids'])[0]}"
             text = _text(*(child for child in place.children if child is not heading))
             name = heading.get("fullname") or _text(heading)
+            if isinstance(place, exercise_enumerable_node):
+                number = app.env.toc_fignumbers[page]["exercise"][place["ids"][0]]
+                name = f"Exercise {'.'.join(map(str, number))} {name}".strip()
             self.entries[page].append({"page": title, "heading": name, "url": address + anchor, "text": text})
 
     def write(self, app: Sphinx, error: Exception | None) -> None:
@@ -64,13 +70,13 @@ def _text(*parts: nodes.Node) -> str:
 
 
 def _words(node: nodes.Node) -> Iterator[str]:
-    """What a reader sees, less the code and the places that have entries of their own."""
+    """What a reader sees, less the code, the solutions and the places that have entries of their own."""
     if isinstance(node, nodes.Text):
         yield node.astext()
     elif isinstance(node, nodes.math | nodes.math_block):
         yield _plain(node.astext()) + (" " if isinstance(node, nodes.math_block) else "")
     elif isinstance(node, nodes.Element) and not isinstance(node, nodes.raw | nodes.comment):
-        if _is_place(node) or {"cell_input", "toctree-wrapper"} & set(node["classes"]):
+        if _is_place(node) or LEFT_OUT & set(node["classes"]):
             return
         for child in node.children:
             yield from _words(child)
@@ -86,7 +92,11 @@ def _plain(tex: str) -> str:
         code = None if re.match(r"\\(hat|bar|tilde|math|text)", command[0]) else convert_symbol(command[0])
         return chr(int(code, 16)) if code else ""
 
+    def fraction(found: re.Match[str]) -> str:
+        parts = [part for part in found.groups() if part is not None]
+        return "/".join(part if re.fullmatch(r"[\d.]+|\w", part) else f"({part})" for part in parts)
+
     tex = re.sub(r"\\(begin|end)\{\w+\*?\}|\\[\\,;! ]|\\q?quad|&", " ", tex)
     tex = re.sub(r"(?<=[_^])\{([^{}]*)\}|\{(,)\}", r"\1\2", tex)  # so that these don't hide a fraction's own braces
-    tex = re.sub(r"\\[dt]?frac(?:\{([^{}]*)\}|(\w))(?:\{([^{}]*)\}|(\w))", r"(\1\2)/(\3\4)", tex)
+    tex = re.sub(r"\\[dt]?frac(?:\{([^{}]*)\}|(\w))(?:\{([^{}]*)\}|(\w))", fraction, tex)
     return re.sub(r"[{}\\]", "", re.sub(r"\\[A-Za-z]+", symbol, tex))

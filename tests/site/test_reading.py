@@ -1,12 +1,15 @@
 """The real book on what readers use: a narrow phone, the search box, and a chapter's notebook."""
 
+import json
 import re
 import subprocess
 import sys
 import zipfile
+from urllib.parse import quote
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from support.assignments import ROOT
 from support.browser import launch
@@ -57,6 +60,11 @@ def test_the_search_for_clipping_finds_a_planted_fault(site, page, style, fault)
 SEARCHES = {
     "0.632": "02-inclusion",
     ".368": "02-inclusion",
+    "63.2": "02-inclusion.html#the-limit",
+    "36.8 percent": "02-inclusion.html#the-limit",
+    "63%": "02-inclusion",
+    "1/e": "02-inclusion.html#the-limit",
+    "exp(-1)": "02-inclusion.html#the-limit",
     "bias-variance trade-off": "14-learning.html#bias",
     "Bias variance tradeoff": "14-learning.html#bias",
     "formula sheet": "formulas",
@@ -80,6 +88,41 @@ def test_search_finds_the_section_and_shows_an_excerpt(site, page):
     page.goto(f"{(site / 'search.html').as_uri()}?q=<b>(zzzz[")
     expect(page.locator("#search-results")).to_contain_text(re.compile("Nothing matches|No section has all"))
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_search_finds_an_exercise_and_holds_nothing_of_its_solution(site, page):
+    index = (site / "searchindex.js").read_text(encoding="utf-8")
+    indexed = " ".join(entry["text"] for entry in json.loads(index[index.index("[") : -2]))
+    articles = [BeautifulSoup((site / f"{name}.html").read_bytes(), "html.parser").article for name in PAGES]
+    solutions = [solution.extract() for article in articles for solution in article.select(".solution")]
+    elsewhere = " ".join(" ".join(article.get_text() for article in articles).split())
+    phrases = {" ".join(text.split()) for solution in solutions for text in solution.strings}
+    telling = [phrase for phrase in phrases if len(phrase) > 40 and phrase not in elsewhere]
+    assert len(telling) > 100 and [phrase for phrase in telling if phrase in indexed] == []
+
+    exercise = articles[PAGES.index("book/02-inclusion")].select(".exercise")[1]
+    page.goto(f"{(site / 'search.html').as_uri()}?q={quote(max(exercise.section.strings, key=len))}")
+    best = page.locator("#search-results a").first
+    expect(best).to_have_text(exercise.select_one(".admonition-title").get_text())
+    best.click()
+    expect(page.locator(f"#{exercise['id']}")).to_be_in_viewport()
+
+
+def test_a_folded_solutions_link_is_followed_and_the_rest_of_its_heading_unfolds_it(site, page):
+    errors = []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.goto((site / "book/02-inclusion.html").as_uri())
+    first, second = page.locator(".solution > .admonition-title").all()[:2]
+    unfolded = page.locator(".solution:not(.toggle-hidden) > .admonition-title")
+    first.get_by_role("link").click()
+    expect(page.locator(".exercise:target")).to_be_in_viewport()
+    expect(unfolded).to_have_count(0)
+    first.click(position={"x": 5, "y": 5})
+    second.get_by_role("link").click()
+    expect(unfolded).to_have_text([first.text_content()])
+    second.get_by_role("button").press("Enter")
+    expect(unfolded).to_have_count(2)
+    assert errors == []
 
 
 def test_the_contents_drawer_closes_on_the_chosen_section(site, page):

@@ -71,6 +71,15 @@
     }
   });
 
+  /** sphinx-togglebutton throws, or opens the wrong box, at a click on anything inside a heading but its own button. */
+  function clickInFoldedHeading(event) {
+    const heading = event.target.closest?.(".admonition.toggle > .admonition-title");
+    if (!heading || event.target === heading) return;
+    event.stopPropagation();
+    if (!event.target.closest("a[href]")) heading.click();
+  }
+
+  addEventListener("click", clickInFoldedHeading, true);
   document.documentElement.classList.toggle("oob-from-disk", FROM_DISK);
   addEventListener("DOMContentLoaded", () => document.querySelectorAll("article.bd-article").forEach(watchScrollers));
 })();

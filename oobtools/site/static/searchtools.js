@@ -5,11 +5,38 @@ const Search = (() => {
   const EXCERPT = 220;
   const MOST_RESULTS = 40;
   const START = "(?<![\\p{L}\\p{N}])";
+  const NUMBER = /(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)%?/.source;
+  const FRACTION = /(?:\d+|\p{L})\/(?:\d+|\p{L})(?![\p{L}\p{N}]|\.\d)/u.source;
+  const TERM = new RegExp(`${FRACTION}|${NUMBER}(?![\\p{L}\\p{N}])|[%\\p{L}\\p{N}_]+`, "gu");
   let entries = [];
+
+  const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  const amount = (number) => parseFloat(number.replaceAll(",", "")) / (number.endsWith("%") ? 100 : 1);
+
+  /** A pattern for each number in the book that this one may stand for: 63.2, 63% and .632 all find 0.6321. */
+  function sameNumber(typed) {
+    const decimals = typed.match(/\.(\d+)/)?.[1].length ?? 0;
+    const rounded = /[.%]/.test(typed) && /[1-9]\.?\d/.test(typed);
+    const slack = rounded ? 0.5 / 10 ** decimals : 1e-9;
+    const figure = amount(typed.replace("%", ""));
+    const mayBePercent = decimals > 0 && figure > 1;
+    const scales = typed.endsWith("%") ? [100] : mayBePercent ? [1, 100] : [1];
+    const inBook = new Set(entries.flatMap((entry) => entry.text.match(new RegExp(NUMBER, "g")) ?? []));
+    const same = [...inBook].filter((it) => scales.some((scale) => Math.abs(amount(it) * scale - figure) < slack));
+    return `(?<!\\d[.,])(?:${[...same, typed].map(escaped).join("|")})(?![.,]?\\d)`;
+  }
+
+  /** A pattern for a fraction. The book may write 1/e as a power. */
+  function sameFraction(typed) {
+    const [above, below] = typed.split("/");
+    const power = above === "1" ? `|${below}\\^-1` : "";
+    return `(?:${above} ?/ ?${below}${power})(?![\\p{L}\\p{N}])`;
+  }
 
   /** A pattern for a word, with any ending, in British or American spelling, and with or without a hyphen. */
   function spelling(word) {
-    const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+    if (word.includes("/")) return sameFraction(word);
+    if (new RegExp(`^${NUMBER}$`).test(word)) return sameNumber(word);
     if (!/^\p{L}{4,}$/u.test(word)) return escaped(word) + (/^\p{L}+$/u.test(word) ? "s?(?!\\p{L})" : "");
     const stem = word.replace(/(?<=.{4})(ing|ed|ies|es|e|s|y)$/, "").replace(/(?<=.{3})our/, "or");
     const letters = [...stem].map((letter) => ({ s: "[sz]", z: "[sz]", o: "ou?" })[letter] ?? letter);
@@ -18,8 +45,9 @@ const Search = (() => {
 
   /** Patterns for each term of a query, and for the whole of it as a phrase. */
   function patternsFor(query) {
-    const words = query.toLowerCase().match(/[%\p{L}\p{N}_]+(?:\.\d+)?|\.\d+/gu) ?? [];
-    const spellings = words.map((word) => spelling(word.replace(/^\./, "0.")));
+    const plain = query.toLowerCase().replace(/\bexp\(/g, "e^(").replace(/(?<=\d) ?(%|per ?cent)(?!\p{L})/gu, "%");
+    const words = plain.replace(/\b(\w)\^[({]?[-−]1\b/g, "1/$1").match(TERM) ?? [];
+    const spellings = words.map(spelling);
     const terms = spellings.filter((_, place) => !STOP_WORDS.has(words[place]));
     const compiled = (pattern) => new RegExp(START + pattern, "giu");
     return {
