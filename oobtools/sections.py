@@ -89,6 +89,7 @@ _CHAPTERS = {
         "prediction-inference": "Prediction and inference",
         "parametric": "Parametric or not",
         "flexibility": "Flexibility against interpretability",
+        "accuracy-measures": "Measures of accuracy",
         "training-test": "Training error and test error",
         "bias-variance": "Bias, variance and irreducible error",
         "bayes-knn": "The Bayes classifier and nearest neighbours",
