@@ -74,6 +74,21 @@ NO_SHRINKAGE = Mistake(
     "boosting-by-hand",
     "This adds the whole of the new tree. Boosting multiplies it by the shrinkage parameter first.",
 )
+STARTED_FROM_MEAN = Mistake(
+    "boosting started from the mean",
+    "boosting-by-hand",
+    "This starts from the mean response, as software often does. Unless a question says otherwise, start from 0.",
+)
+SHRINKAGE_REVERSED = Mistake(
+    "one minus the shrinkage for the shrinkage",
+    "boosting-by-hand",
+    "This takes the shrinkage parameter as the share of the tree to drop. It is the share that is added.",
+)
+FIT_AND_RESIDUAL_SWAPPED = Mistake(
+    "fits and residuals swapped",
+    "boosting-by-hand",
+    "This swaps the fit and the residual. The fit is what the model predicts, and the residual is what it misses.",
+)
 RESPONSE_FOR_RESIDUAL = Mistake(
     "boosted tree fitted to the response",
     "boosting-by-hand",

@@ -57,3 +57,33 @@ ADDED_FOR_BAGGED = Mistake(
     "telling-apart",
     "This adds the trees' predictions. Each bagged tree predicts the response by itself, so they are averaged.",
 )
+MEAN_FOR_SUM = Mistake(
+    "a mean squared error for the sum",
+    "training-test",
+    "This is the mean squared error. The sum of squared errors is not divided by the number of cases.",
+)
+TOTAL_FOR_ERROR = Mistake(
+    "total sum of squares for the errors'",
+    "training-test",
+    "This measures each response from the mean response. An error is measured from the case's own prediction.",
+)
+PREDICTIONS_FROM_MEAN = Mistake(
+    "the predictions' spread for their errors",
+    "training-test",
+    "This measures each prediction from the mean response. An error compares it with the case's own response.",
+)
+ADDED_BEFORE_SQUARING = Mistake(
+    "errors added before squaring",
+    "training-test",
+    "This adds the errors and squares the total. Square each error first, and then add.",
+)
+SQUARES_SUBTRACTED = Mistake(
+    "a difference of squares for a squared difference",
+    "training-test",
+    "This squares the response and the prediction, and then subtracts. Subtract first, and square the difference.",
+)
+CURVE_RULES_OUT_LINEAR = Mistake(
+    "a curve taken to rule out a linear model",
+    "linear-bends",
+    "This takes a linear model to be a straight line. It is linear in its coefficients, and a squared term bends it.",
+)

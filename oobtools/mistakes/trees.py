@@ -122,6 +122,16 @@ NODES_FOR_LEAVES = Mistake(
     "cost-complexity",
     "This charges for the internal nodes as well. The penalty is on leaves alone.",
 )
+MINIMUM_FOR_ONE_SE = Mistake(
+    "the minimum for the one-standard-error rule",
+    "tree-size",
+    "This is the tree with the least error. The rule goes on to the smallest tree that does about as well.",
+)
+LARGEST_WITHIN_ONE_SE = Mistake(
+    "the largest tree within one standard error",
+    "tree-size",
+    "This is the largest tree within one standard error of the least error. The rule takes the smallest.",
+)
 RSS_FOR_SAVING = Mistake(
     "an RSS for the saving in RSS",
     "weakest-link",

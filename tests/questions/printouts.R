@@ -1,6 +1,7 @@
 # Writes what R prints, and the same results in full, for test_printouts.py. The data are simulated.
 #   Rscript printouts.R tree       (needs the package tree)
 #   Rscript printouts.R ensembles  (needs gbm and randomForest)
+#   Rscript printouts.R resampling (needs boot)
 set.seed(1)
 n <- 300
 policies <- data.frame(
@@ -25,6 +26,13 @@ if (commandArgs(TRUE) == "tree") {
   record("summary", print(summary(lapses)), full)
   validated <- cv.tree(grown, FUN = prune.misclass)
   record("cv", print(validated), with(validated, data.frame(size, dev, k, training = prune.misclass(grown)$dev)))
+} else if (commandArgs(TRUE) == "resampling") {
+  library(boot)
+  fit <- glm(cost ~ poly(age, 2), data = cbind(policies, cost))
+  deltas <- list(cv.glm(fit$data, fit)$delta, cv.glm(fit$data, fit, K = 10)$delta)
+  full <- data.frame(folds = c(n, 10), raw = sapply(deltas, `[`, 1), adjusted = sapply(deltas, `[`, 2))
+  full$shortcut <- mean((residuals(fit) / (1 - hatvalues(fit)))^2)
+  record("delta", for (delta in deltas) print(delta), full)
 } else {
   library(gbm)
   library(randomForest)

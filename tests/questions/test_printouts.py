@@ -58,3 +58,10 @@ def test_gbm():
 def test_the_importances_of_a_forest():
     lines, frame = recorded("importance")
     assert layout.frame_lines(frame.index, {name: layout.column(frame[name]) for name in frame}) == lines
+
+
+def test_cv_glm_and_the_meaning_of_delta():
+    lines, frame = recorded("delta")
+    assert list(map(layout.delta_line, frame.raw, frame.adjusted)) == lines
+    assert frame.raw.iloc[0] == pytest.approx(frame.shortcut.iloc[0])  # with no K, it is the leave-one-out MSE
+    assert np.allclose(frame.raw - frame.adjusted, frame.raw * 3 / (300 * (frame.folds - 1)), rtol=0.5)

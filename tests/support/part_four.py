@@ -329,3 +329,37 @@ def _(q):
     for cut in cuts:
         left = {x: left[x] - shrinkage * mean(left[z] for z in y if (z < cut) == (x < cut)) for x in y}
     return left[asked] if "residual" in q.stem else y[asked] - left[asked]
+
+
+@solves("r-cv-glm")
+def _(q):
+    n = find("holds # motor", q.stem)
+    folds = find("K = #", q.stem) if "K =" in q.stem else n
+    raw, adjusted = np.array(re.findall(r"^\[1\] (\S+) (\S+)$", q.stem, re.M), float).T
+    assert all(adjusted < raw) and raw.argmin() == adjusted.argmin()
+    if "Determine the degree" in q.stem:
+        return f"Degree {raw.argmin() + 1}"
+    rules = {
+        r"come from (\S+)": lambda method: method == ("leave-one-out" if folds == n else f"{folds}-fold"),
+        r"its model (\d+) times": lambda fits: int(fits) == folds,
+        r"uses (\d+)": lambda cases: int(cases) * folds == n * (folds - 1),
+        r"print (the same|other)": lambda word: (word == "the same") == (folds == n),
+        r"The (quadratic|straight)": lambda word: (word == "quadratic") == (raw[1] < raw[0]),
+        r"second number .* (test|training)": lambda word: word == "test",
+        r"cross-validated (\w+) .* about (\d+)": lambda word, value: word == "mean" and abs(raw[0] - int(value)) <= 0.5,
+    }
+    return judged(q.stem, rules)
+
+
+@solves("glm-or-forest")
+def _(q):
+    x, y = np.array(Plot(q.figures[0]).marks("dots")).T
+    line, curve = (np.mean((y - np.polyval(np.polyfit(x, y, degree), x)) ** 2) for degree in (1, 2))
+    steps = np.mean((y - DecisionTreeRegressor(max_leaf_nodes=3).fit(x[:, None], y).predict(x[:, None])) ** 2)
+    assert not 1 / 3 < steps / curve < 3 and (steps < curve or not 2 < line / curve < 3)
+    sound = {
+        "The forest.*(level)": steps < curve,
+        "The GLM.*(squared term|quadratic|three coefficients)": curve < steps,
+        "The GLM.*one straight line": line < min(steps, 2 * curve),
+    }
+    return lambda choice: any(holds and re.match(pattern, choice) for pattern, holds in sound.items())

@@ -115,6 +115,14 @@ def _(stem):
     return (small_rss - large_rss) / (large - small)
 
 
+@solves("one-standard-error-rule")
+def _(stem):
+    _, least, margin = min(rows(stem), key=lambda row: row[1])
+    chosen = min(size for size, error, _ in rows(stem) if error <= least + margin)
+    assert chosen == min(size for size, error, own in rows(stem) if error - own <= least)
+    return f"{chosen} leaves"
+
+
 @solves("variance-of-average")
 def _(stem):
     if "that correlation" in stem:
@@ -133,6 +141,28 @@ def _(stem):
 def _(stem):
     step = find("lambda = #", stem) * mean(y - fitted for _, y, fitted in rows(stem))
     return rows(stem)[find("for case #", stem) - 1][2] + step
+
+
+@solves("boosting-one-round")
+def _(stem):
+    shrinkage, cut = find("lambda = #...x < #", stem)
+    assert "start" not in stem
+    leaves = {side: mean(y for _, x, y in rows(stem) if (x < cut) == side) for side in (True, False)}
+    if "otherwise" in stem:
+        assert find("predicts # if...and # otherwise", stem) == [leaves[True], leaves[False]]
+    cases = map(int, re.search(r"cases (\d), (\d) and (\d)", stem).groups())
+    fits = [(y, shrinkage * leaves[x < cut]) for _, x, y in (rows(stem)[case - 1] for case in cases)]
+    return lambda choice: (
+        list(map(number, choice.split(", "))) == [y - fit if "residuals" in stem else fit for y, fit in fits]
+    )
+
+
+@solves("sum-of-squared-errors")
+def _(stem):
+    if "predicts" not in stem:
+        return sum((y - fitted) ** 2 for _, y, fitted in rows(stem))
+    a, b = find("= # + #x", stem)
+    return sum((y - a - b * x) ** 2 for x, y in rows(stem))
 
 
 @solves("omission-chance")

@@ -3,15 +3,59 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from oobtools.mistakes import learning
+import numpy as np
+
+from oobtools.mistakes import Calculation, learning
 from oobtools.mistakes.recurring import ABSOLUTE_ERROR, ACCURACY_FOR_ERROR, ROOT_TAKEN, SUM_FOR_MEAN
+from oobtools.mistakes.regression import NOT_SQUARED
 from oobtools.mistakes.resampling import DEGREES_OF_FREEDOM
-from oobtools.questions.drafts import Worked
+from oobtools.questions.drafts import Numeric, Worked
 from oobtools.questions.draw import Draw
 from oobtools.questions.forms import NUMERALS, in_numerals, ordering
 from oobtools.questions.question import Draft, family
+from oobtools.questions.slips import left_out, miscopied
 from oobtools.questions.text import added, listed, mean_of, num, operand, table
 from oobtools.questions.topics import ACCURACY, TRADE_OFF
+
+_SSE = Calculation(
+    lambda y, fitted: np.sum((y - fitted) ** 2),
+    {
+        learning.MEAN_FOR_SUM: lambda y, fitted: np.mean((y - fitted) ** 2),
+        learning.TOTAL_FOR_ERROR: lambda y: np.sum((y - y.mean()) ** 2),
+        learning.PREDICTIONS_FROM_MEAN: lambda y, fitted: np.sum((fitted - y.mean()) ** 2),
+        learning.ADDED_BEFORE_SQUARING: lambda y, fitted: np.sum(y - fitted) ** 2,
+        learning.SQUARES_SUBTRACTED: lambda y, fitted: np.sum(y**2 - fitted**2),
+        ABSOLUTE_ERROR: lambda y, fitted: np.sum(np.abs(y - fitted)),
+        NOT_SQUARED: lambda y, fitted: np.sum(y - fitted),
+    },
+)
+
+
+@family(ACCURACY)
+def sum_of_squared_errors(draw: Draw) -> Draft:
+    n, intercept, slope = draw.integer(4, 5), draw.integer(6, 15), draw.integer(6, 19) / 10
+    x = np.array(sorted(draw.sample(range(1, 11), n)))
+    fitted = (intercept + slope * x).round(1)
+    y = (fitted + draw.integers(-45, 45, n) / 10).round()
+    errors, columns = y - fitted, {"$x$": x, "$y$": y}
+    if draw.angle([True, True, False]):
+        given = f"The table gives {n} observations, and a fitted model's prediction for each."
+        columns["$\\hat f(x)$"] = fitted
+    else:
+        given = f"The table gives {n} observations. A fitted model predicts $\\hat f(x) = {intercept} + {num(slope)}x$."
+    return Numeric(
+        "training-test",
+        [given, table(columns), "Calculate the sum of squared errors for these observations."],
+        [
+            "Subtract each prediction from its response, square the difference, and add the squares.",
+            table({"$y$": y, "$\\hat f(x)$": fitted, "Error": errors, "Square": errors**2}),
+            f"The squares add up to {num(np.sum(errors**2))}.",
+        ],
+        _SSE,
+        {"y": y, "fitted": fitted},
+        places=2,
+        slips=[left_out("observation {}", "y", "fitted"), miscopied("y", "response")],
+    )
 
 
 @family(ACCURACY)

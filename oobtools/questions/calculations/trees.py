@@ -3,7 +3,7 @@
 import numpy as np
 
 from oobtools.mistakes import trees
-from oobtools.questions.drafts import Numeric, Worded, Worked
+from oobtools.questions.drafts import Cause, Numeric, Worded, Worked, wrong
 from oobtools.questions.draw import Draw
 from oobtools.questions.forms import Claim, in_numerals, which_of
 from oobtools.questions.question import Choice, Draft, family
@@ -303,4 +303,52 @@ def pruning_alpha(draw: Draw) -> Draft:
                 }
             )
         ],
+    )
+
+
+@family(PRUNING)
+def one_standard_error_rule(draw: Draw) -> Draft:
+    sizes, chosen = sorted(draw.sample(range(2, 20), 8)), draw.integer(1, 5)
+    best = draw.integer(chosen + 1, 6)
+    largest = draw.integer(best + 1, 7)
+    # In tenths. No error is so near the bound that it matters whose standard error is used.
+    least, margin = draw.integer(300, 700), draw.integer(24, 40)
+    too_small = sorted(draw.sample(range(margin + 5, 6 * margin), chosen), reverse=True)
+    falling = sorted(draw.sample(range(2, margin - 4), best - chosen), reverse=True)
+    rising = sorted(draw.sample(range(2, margin - 4), largest - best))
+    too_large = sorted(draw.sample(range(margin + 5, 2 * margin), 7 - largest))
+    errors = (least + np.array([*too_small, *falling, 0, *rising, *too_large])) / 10
+    margins = [(margin + (row != best) * draw.integer(-3, 3)) / 10 for row in range(8)]
+    bound, names = (least + margin) / 10, [f"{size} leaves" for size in sizes]
+    causes: dict[int, Cause] = {best: trees.MINIMUM_FOR_ONE_SE, largest: trees.LARGEST_WITHIN_ONE_SE}
+    for row in draw.shuffled(range(8)):
+        fault = "above" if errors[row] > bound else "within"
+        but = ", but a smaller tree's is too" * (fault == "within")
+        causes.setdefault(row, f"With {names[row]} the error is {errors[row]}, {fault} the bound of {bound}{but}.")
+    # The named mistakes give larger trees, so they can't always be offered, or the key would never come last.
+    rows = list(causes) if draw.integer(0, 2) else sorted(causes)
+    method = "Add one standard error to the least error, and take the smallest tree that stays within that bound."
+    return Worded(
+        "tree-size",
+        [
+            "The table gives the cross-validated MSE of each of a regression tree's pruned subtrees, with its "
+            "standard error (SE).",
+            table(
+                {
+                    "Leaves": sizes,
+                    "MSE": [f"{error:.1f}" for error in errors],
+                    "SE": [f"{each:.1f}" for each in margins],
+                }
+            ),
+            "Determine the size of the tree that the one-standard-error rule selects.",
+        ],
+        [
+            method,
+            f"The least is {errors[best]}, with {names[best]}, so the bound is "
+            f"${errors[best]} + {margins[best]} = {bound}$.",
+            f"The smallest tree within it has {names[chosen]}, and an error of {errors[chosen]}.",
+        ],
+        Choice(names[chosen], f"Right. {method}"),
+        [wrong(names[row], causes[row]) for row in rows if row != chosen],
+        order=names,
     )

@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise, product
 
+from oobtools.mistakes.learning import CURVE_RULES_OUT_LINEAR
+from oobtools.questions.drafts import Worded, wrong
 from oobtools.questions.draw import Draw
-from oobtools.questions.drawing.plots import Point, panel
+from oobtools.questions.drawing.plots import Axis, Plot, Point, panel
 from oobtools.questions.forms import NUMERALS, Claim, which_of
 from oobtools.questions.pictures.shapes import turn
-from oobtools.questions.question import Draft, family
+from oobtools.questions.question import Choice, Draft, family
 from oobtools.questions.topics import COMPARISON
 
 Shape = Callable[[float], float]
@@ -178,4 +180,102 @@ def fitted_shapes(draw: Draw) -> Draft:
         claims,
         rule,
         figures,
+    )
+
+
+def _bend(draw: Draw) -> Shape:
+    """A parabola that turns near one end."""
+    flat_at, (level, far) = draw.choice([2, 8]), draw.shuffled([draw.integer(1, 2), draw.integer(8, 9)])
+    return lambda x: level + (far - level) * ((x - flat_at) / 8) ** 2
+
+
+# For each pattern: what is seen, and ways to say what follows from it. Each is false of the other patterns.
+_VERDICTS = {
+    "curve": (
+        "The points follow one smooth curve.",
+        [
+            "The GLM, because a squared term lets it follow this bend.",
+            "The GLM, because the pattern is close to a quadratic in $X$.",
+            "The GLM, because it can fit this smooth curve with three coefficients.",
+        ],
+    ),
+    "steps": (
+        "The points are level between sudden jumps.",
+        [
+            "The forest, because the response is level between jumps.",
+            "The forest, because its splits can find the sudden changes in level.",
+        ],
+    ),
+    "line": ("The points follow a straight line.", ["The GLM, because the points lie along one straight line."]),
+}
+_NOT_SEEN = {"curve": "a smooth curve", "steps": "jumps", "line": "a straight line"}
+_BECAUSE = {
+    "curve": "A GLM with terms in $X$ and $X^2$ has just that form. A forest can only imitate it, in steps.",
+    "steps": "Trees have just that form, and find the jumps themselves. A GLM would have to be told where they are.",
+    "line": "A GLM with one term in $X$ has just that form. A forest can only imitate it, in steps.",
+}
+# Reasons that are false whatever the plot shows: why, and the section that says so.
+_FALSE_REASONS = {
+    "The forest, because it is easier to interpret than a GLM.": (
+        "A forest averages many trees, and is harder to interpret than a GLM's few coefficients.",
+        "tree-pros-cons",
+    ),
+    "The forest, because it will carry a trend on beyond the range of the data.": (
+        "A forest doesn't extrapolate. Beyond the last cut, its prediction is flat.",
+        "tree-pros-cons",
+    ),
+    "The forest, because its fit is a smooth curve.": (
+        "Each tree is a staircase, so their average is one too, with smaller steps.",
+        "tree-or-linear",
+    ),
+    "The GLM, because a forest can't use a numeric predictor.": (
+        "A tree splits a numeric predictor at a cut, so a forest can use one.",
+        "tree-or-linear",
+    ),
+    "The GLM, because a forest must be told the shape of the pattern beforehand.": (
+        "It is the other way round. Trees search for the shape, and a GLM must be given its terms.",
+        "linear-bends",
+    ),
+    "The GLM, because a forest can only classify.": (
+        "A forest of regression trees predicts a number, by averaging its trees.",
+        "tree-or-linear",
+    ),
+}
+_NO_BEND = [
+    "The forest, because a GLM can't follow a curve.",
+    "The forest, because a GLM's fit must be a straight line in $X$.",
+]
+
+
+@family(COMPARISON, conceptual=True)
+def glm_or_forest(draw: Draw) -> Draft:
+    pattern, maker = draw.angle([("curve", _parabola), ("curve", _bend)] * 3 + [("steps", _steps), ("line", _line)])
+    shape, (seen, verdicts) = maker(draw), _VERDICTS[pattern]
+    points = [(x / 10, round(shape(x / 10) + draw.integer(-4, 4) / 10, 1)) for x in range(2, 100, 4)]
+
+    def figure() -> str:
+        plot = Plot(Axis("X", range(0, 11, 2)), Axis("Y", range(0, 11, 2)), height=200)
+        plot.dots(points)
+        return plot.svg()
+
+    # A quadratic includes a line, so the verdicts on a curve aren't plainly false of a line.
+    others = [other for other in _VERDICTS if other != pattern and (pattern, other) != ("line", "curve")]
+    misread = [
+        Choice(draw.choice(_VERDICTS[other][1]), f"The plot doesn't show {_NOT_SEEN[other]}. {seen}")
+        for other in others
+    ]
+    false = [Choice(text, why, labels=[label]) for text, (why, label) in _FALSE_REASONS.items()]
+    traps = [wrong(draw.choice(_NO_BEND), CURVE_RULES_OUT_LINEAR)] if pattern == "curve" else []
+    right, response = draw.choice(verdicts), draw.choice(["claim cost", "time to settle a claim", "yearly spending"])
+    return Worded(
+        "linear-bends",
+        [
+            f"An actuary is to predict {response}, $Y$, from $X$. The plot shows the training data.",
+            "She will use a generalised linear model (GLM) or a random forest. Determine which verdict is sound, "
+            "together with its reason.",
+        ],
+        [f"{seen} {_BECAUSE[pattern]}", f"So the sound verdict is: {right}"],
+        Choice(right, f"Right. {seen} {_BECAUSE[pattern]}"),
+        [*traps, *draw.shuffled([*misread, *false])],
+        figures=[figure],
     )

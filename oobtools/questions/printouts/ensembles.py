@@ -1,39 +1,14 @@
 """Chapter 17: what R's `gbm` and `randomForest` print."""
 
-from collections.abc import Sequence
-
 from oobtools.questions.drafts import Worked
 from oobtools.questions.draw import Draw
-from oobtools.questions.forms import Claim, in_numerals, which_of
+from oobtools.questions.printouts.ideas import either, statements, whichever
 from oobtools.questions.printouts.layout import column, frame_lines, gbm_lines
 from oobtools.questions.question import Draft, family
 from oobtools.questions.text import added, num, printed
 from oobtools.questions.topics import ENSEMBLES, IMPORTANCE
 
 _PREDICTORS = ("age", "area", "bonus", "miles", "power", "term")
-# A true statement, a false one, and the reason that settles both.
-Idea = tuple[str, str, str]
-
-
-def _statements(draw: Draw, label: str, given: Sequence[str], ideas: Sequence[Idea]) -> Draft:
-    chosen = [(idea, draw.choice([True, False])) for idea in draw.sample(ideas, 3)]
-    return which_of(
-        label,
-        [
-            *given,
-            "Determine which of these statements are true.",
-            *in_numerals([idea[not true] for idea, true in chosen]),
-        ],
-        [Claim(true, idea[2]) for idea, true in chosen],
-    )
-
-
-def _either(template: str, right: object, wrong: object, reason: str) -> Idea:
-    return template.format(right), template.format(wrong), reason
-
-
-def _whichever(template: str, holds: bool, if_so: str, if_not: str, reason: str) -> Idea:
-    return _either(template, if_so, if_not, reason) if holds else _either(template, if_not, if_so, reason)
 
 
 def _influences(draw: Draw, n_predictors: int, unused: int) -> dict[str, float]:
@@ -65,39 +40,39 @@ def r_gbm_output(draw: Draw) -> Draft:
     ]
     share = f"{influences[top]:.0f}%"
     ideas = [
-        _either(
+        either(
             "With the depth read as a number of splits, each tree has at most {} leaves.",
             depth + 1,
             depth,
             "`interaction.depth` counts splits, and a tree has one more leaf.",
         )
         if depth > 1
-        else _either(
+        else either(
             "Each tree has {} leaves.",
             "two",
             "four",
             "With `interaction.depth = 1` each tree is a stump, with one split.",
         ),
-        _whichever(
+        whichever(
             "The model {}.",
             depth == 1,
             "is additive in the predictors",
             "can include interactions",
             "A stump involves one predictor. A tree with more splits can involve several.",
         ),
-        _either(
+        either(
             "Cross-validation suggests predicting with {} trees.",
             f"the first {best}",
             f"all {n_trees}",
             f"The cross-validated error was least at {best} trees. The later ones overfit.",
         ),
-        _either(
+        either(
             f"The training error is {{}} with {n_trees} trees than with {best}.",
             "lower",
             "higher",
             "More trees go on lowering the training error. It is the cross-validated error that turns upwards.",
         ),
-        _either(
+        either(
             f"With `shrinkage = {num(shrinkage / 2)}`, the best iteration would probably be {{}} than {best}.",
             "later",
             "earlier",
@@ -113,7 +88,7 @@ def r_gbm_output(draw: Draw) -> Draft:
             f"The output shows that `cost` rises with `{second}`.",
             "Relative influence is never negative, and says nothing of direction. A partial dependence plot would.",
         ),
-        _whichever(
+        whichever(
             f"`{last}` {{}}.",
             not unused,
             "is used in at least one split",
@@ -122,7 +97,7 @@ def r_gbm_output(draw: Draw) -> Draft:
         ),
     ]
     lines = [*call, "> fit", "...", *gbm_lines(n_trees, best), "...", *_summary(influences)]
-    return _statements(
+    return statements(
         draw,
         "gbm-output",
         ["An actuary boosts regression trees in R. Part of the output is shown.", printed(*lines)],
@@ -210,26 +185,26 @@ def r_forest_importance(draw: Draw) -> Draft | None:
     if by_shuffle == by_purity:
         return None
     ideas = [
-        _either(
+        either(
             "`{}` has the highest permutation importance.",
             by_shuffle,
             by_purity,
             f"That measure is `%IncMSE`, which is largest for `{by_shuffle}`.",
         ),
-        _either(
+        either(
             "The splits on `{}` lower the training RSS the most.",
             by_purity,
             by_shuffle,
             f"That measure is `IncNodePurity`, which is largest for `{by_purity}`.",
         ),
-        _whichever(
+        whichever(
             "This model {}.",
             mtry == 6,
             "is bagging",
             "considers only some of the predictors at each split",
             f"Each split is offered `mtry` = {mtry} of the 6 predictors.",
         ),
-        _either(
+        either(
             "`{}` is measured on cases that the tree was not fitted to.",
             "%IncMSE",
             "IncNodePurity",
@@ -252,6 +227,4 @@ def r_forest_importance(draw: Draw) -> Draft | None:
         "> importance(fit)",
         *frame_lines(names, {"%IncMSE": column(shuffled), "IncNodePurity": column(purity)}),
     ]
-    return _statements(
-        draw, "forest-output", ["An actuary fits this model of claim cost in R.", printed(*lines)], ideas
-    )
+    return statements(draw, "forest-output", ["An actuary fits this model of claim cost in R.", printed(*lines)], ideas)

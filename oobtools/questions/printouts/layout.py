@@ -93,3 +93,8 @@ def frame_lines(names: Sequence[str], columns: Mapping[str, Sequence[str]]) -> l
 def gbm_lines(n_trees: int, best: int) -> list[str]:
     """Two lines of `print(gbm)`, for a model with cross-validation."""
     return [f"{n_trees} iterations were performed.", f"The best cross-validation iteration was {best}."]
+
+
+def delta_line(raw: float, adjusted: float) -> str:
+    """The `delta` of `cv.glm`."""
+    return f"[1] {' '.join(column([raw, adjusted]))}"
