@@ -62,7 +62,7 @@ def _error_rate(draw: Draw, n: int, uncovered: int) -> Numeric | None:
     y, votes = np.array(tie_order)[truth], np.array(tie_order)[truth[:, None] ^ wrong]
     result = oob_classification(y, inbag, votes, classes=tie_order, tie_order=tie_order)
     errors, covered = int(np.nansum(result.losses)), n - uncovered
-    if errors > covered / 2:  # Worse than tossing a coin.
+    if errors >= covered / 2:  # No better than tossing a coin.
         return None
     verdicts = {0.0: ": right", 1.0: ": wrong"}
     return Numeric(
@@ -214,7 +214,8 @@ def votes_or_probabilities(draw: Draw) -> Worded | None:
 
 @family(CLASSIFICATION)
 def oob_error_rate(draw: Draw) -> Numeric | None:
-    return _error_rate(draw, n=draw.integer(7, 9), uncovered=0)
+    # With 8 or 10 cases, the key would be the roundest of the choices.
+    return _error_rate(draw, n=draw.choice([7, 9, 11]), uncovered=0)
 
 
 @family(CLASSIFICATION, beyond_exam=True)
