@@ -5,11 +5,13 @@ They are scripts, not JSON, because a page opened from file:// can't fetch.
 
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from oobtools.questions import FAMILIES, Question
+from oobtools.questions.concepts import STATEMENTS
 from oobtools.questions.outcomes import OUTCOMES
 from oobtools.questions.primer import in_primer
 from oobtools.questions.question import Family
@@ -24,6 +26,13 @@ SEEDS = range(40)  # the questions of each family that the site holds
 PART_BYTES = 32_000  # the most that a reader downloads to be asked one question
 # The parts of the package on which the bank depends.
 _SOURCES = ("questions", "mistakes", "site/bank.py", "site/markup.py", "problems/draws.py", "*.py")
+# For each statement, its idea's true side, which stands for the idea.
+_IDEA_OF = {
+    side["text"]: idea["true"]["text"]
+    for statements in STATEMENTS.values()
+    for idea in statements["ideas"]
+    for side in (idea["true"], idea["false"])
+}
 
 
 def families_in(pages: Collection[str], among: Iterable[Family] = FAMILIES.values()) -> list[Family]:
@@ -82,6 +91,12 @@ def _digest(texts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:10]
 
 
+def _ideas(question: Question) -> list[str]:
+    """An id for the idea of each statement, whether it is numbered in the stem or is a choice."""
+    numbered = re.findall(r"^\*\*[IV]+\.\*\* (.+)", question.stem, re.M)
+    return [_digest([_IDEA_OF[text]]) for text in (*numbered, *question.choices) if text in _IDEA_OF]
+
+
 def _json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
@@ -93,6 +108,7 @@ def _record(family: Family, id_: str, question: Question) -> str:
             "family": family.name,
             "topic": question.topic,
             "beyond": question.beyond_exam,
+            "ideas": _ideas(question),
             "reading": [[section.label for section in sections] for sections in question.reading],
             "stem": markup.stem(question),
             "choices": [markup.choice(choice) for choice in question.choices],

@@ -1,7 +1,14 @@
 """The scripts that each of the widgets for studying needs before its own, as paths inside _static/."""
 
 INDEX = "bank/index.js"
-_PROGRESS = ["widgets/storage.js", "widgets/progress.js", "widgets/sitting.js", "widgets/bank.js", INDEX]
+_PROGRESS = [
+    "widgets/storage.js",
+    "widgets/progress.js",
+    "widgets/sitting.js",
+    "widgets/ideas.js",
+    "widgets/bank.js",
+    INDEX,
+]
 _QUESTIONS = [*_PROGRESS, "widgets/schedule.js", "widgets/question.js", "widgets/keyboard.js"]
 NEEDS = {
     "practice": _QUESTIONS,

@@ -68,6 +68,10 @@ class Reader:
         self.page.get_by_role("checkbox", name=topic).check()
         self.form().wait_for()
 
+    def wait_out_a_double_click(self):
+        """A locator's click waits for this by itself, and the bare mouse and finger don't."""
+        expect(self.page.locator(".oob-shield")).to_have_count(0)
+
     def stored(self, key=PROGRESS):
         return self.page.evaluate("key => localStorage.getItem(key)", key)
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from playwright.sync_api import expect
 from support import small_site
-from support.reader import MOCK, bank_index
+from support.reader import MOCK, PROGRESS, TOPICS, bank_index
 
 from oobtools.questions import FAMILIES
 from oobtools.questions.outcomes import OUTCOMES
@@ -52,8 +52,47 @@ def test_a_sitting_from_start_to_review(visit):
     reader.page.reload()
     expect(reader.part("score")).to_contain_text("2 of 4")
     assert [answer["right"] for answer in reader.answers()] == [True, True, False]
+
+
+def test_a_review_stays_until_a_new_mock_begins(visit):
+    reader = start(visit, 4)
+    reader.press("Finish")
     reader.press("Start another mock")
-    expect(reader.part("setup")).to_be_visible()
+    expect(reader.part("setup")).to_be_in_viewport()
+    expect(reader.page.locator(".oob-verdict:visible")).to_have_count(4)
+    reader.assert_usable(modes=["dark"])
+    reader.page.reload()
+    expect(reader.part("score")).to_contain_text("0 of 4")
+    reader.press("Start another mock")
+    reader.page.get_by_role("radio", name="8 questions").check()
+    reader.press("Start the clock")
+    expect(reader.form()).to_contain_text("Question 1 of 8")
+    expect(reader.part("review")).to_be_hidden()
+    expect(reader.part("setup")).to_be_hidden()
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_reset_erases_the_mock_and_every_mark_and_keeps_the_topics(visit, finished):
+    mock = start(visit, 4)
+    mock.choose(right=True)
+    if finished:
+        mock.press("Finish")
+    reader, asked = visit("02-inclusion"), []
+    reader.page.on("dialog", lambda dialog: asked.append(dialog.message))
+    reader.choose(right=False)
+    reader.press("Check")
+    reader.page.get_by_role("link", name="See your progress").click()
+    reader.form().wait_for()
+    reader.only_topic("Decision trees")
+    reader.choose(right=False)
+    reader.press("Check")
+    reader.press("Reset")
+    assert ("your last mock" if finished else "the mock that you are sitting") in asked[0]
+    expect(mock.part("setup")).to_be_visible()
+    expect(reader.form()).to_contain_text("Check")
+    assert [reader.stored(key) is None for key in (PROGRESS, MOCK, TOPICS)] == [True, True, False]
+    reader.page.goto(reader.page.url.replace("practice.html", "02-inclusion.html"))
+    expect(reader.page.get_by_role("button", name="Check", exact=True)).to_have_count(3)
 
 
 def test_time_runs_out_and_two_tabs_record_the_answers_once(visit):
@@ -155,7 +194,16 @@ def test_the_review_is_by_outcome_and_leads_to_all_that_was_missed(visit, whole_
 
     reader.page.get_by_role("link", name="Practise what you missed").click()
     expect(reader.part("request")).to_contain_text("3 kinds")
-    again = [reader.drill(right=k > 0)[0] for k in range(4)]
+    again = []
+    for right, left in [(False, "3 kinds"), (True, "2 kinds"), (True, "1 kind "), (True, "none left")]:
+        again.append(reader.question()[0])
+        reader.choose(right)
+        reader.press("Check")
+        expect(reader.part("request")).to_contain_text(left)
+        if left == "2 kinds":
+            reader.page.reload()
+        reader.press("Next question")
+        expect(reader.page.locator(".oob-feedback")).to_have_count(0)
     assert set(again) == {family.name for family in families[1:]} and again[0] == again[3]
     assert reader.question()[1].topic == "Proximity"
 
@@ -185,6 +233,5 @@ def test_a_mock_that_runs_out_with_its_page_closed_counts_at_once_and_only_once(
     visit.context.clock.set_fixed_time(START.replace(hour=11))
     practice = visit("practice")
     expect(practice.part("totals").locator("b").first).to_have_text("1")
-    practice.press("Reset")
     expect(visit("mock").part("score")).to_contain_text("time ran out")
-    assert practice.stored() is None
+    assert len(practice.answers()) == 1

@@ -1,11 +1,15 @@
 """Answering questions, at the end of a chapter and on the practice page."""
 
+import json
+import re
+
 import pytest
 from playwright.sync_api import expect
-from support.reader import bank_index
+from support.reader import PROGRESS, TOPICS, bank_index
 
 from oobtools.questions import FAMILIES
 from oobtools.questions.outcomes import OUTCOMES
+from oobtools.questions.topics import OUT_OF_BAG
 
 pytestmark = pytest.mark.site
 
@@ -152,11 +156,69 @@ def test_a_slow_question_says_that_it_is_loading(visit):
 
 
 def test_the_exam_map_shows_progress_and_opens_an_outcomes_practice(visit, whole_site):
+    practice = visit("practice", whole_site)
+    practice.only_topic("Proximity")
+    saved = practice.stored(TOPICS)
     reader = visit("exam-map", whole_site)
     fitting = reader.page.locator('[data-outcome="fitting"]')
     expect(fitting).to_contain_text("Not tried")
     reader.assert_usable()
     fitting.get_by_role("link").click()
+    expect(reader.part("request")).to_contain_text(OUTCOMES["fitting"].title)
     assert {reader.drill(right)[1].topic for right in (True, False, True)} <= set(OUTCOMES["fitting"].shares)
     reader.page.go_back()
     expect(fitting).to_contain_text("2 of 3 right")
+    reader.page.goto(practice.page.url)
+    expect(reader.form()).to_contain_text("Proximity")
+    assert reader.stored(TOPICS) == saved
+
+
+def test_a_topics_name_and_the_out_of_bag_button_leave_the_saved_topics_alone(visit):
+    reader = visit("practice")
+    reader.only_topic("Decision trees")
+    saved = reader.stored(TOPICS)
+    for button, said, topic in [
+        ("Practise out-of-bag error alone", "out-of-bag error alone", re.compile("|".join(OUT_OF_BAG))),
+        ("Variable importance", "one topic: Variable importance", "Variable importance"),
+    ]:
+        reader.press(button)
+        expect(reader.part("request")).to_contain_text(said)
+        expect(reader.form().locator(".oob-tag").first).to_have_text(topic)
+    assert reader.stored(TOPICS) == saved
+
+
+def test_answers_beyond_the_exam_do_not_count_on_the_map(visit, whole_site):
+    answers = [
+        {"at": at, "family": name, "question": "0", "right": not family.beyond_exam, "mistake": None}
+        for at, (name, family) in enumerate(FAMILIES.items())
+    ]
+    reader = visit("exam-map", whole_site)
+    reader.store(PROGRESS, json.dumps({"format": PROGRESS, "version": 1, "answers": answers}))
+    for name, outcome in OUTCOMES.items():
+        within = sum(family.topic in outcome.shares and not family.beyond_exam for family in FAMILIES.values())
+        panel = reader.page.locator(f'[data-outcome="{name}"]')
+        expect(panel).to_contain_text(f", {within} answered")
+        expect(panel).to_contain_text(f"{min(within, 10)} of {min(within, 10)} right")
+
+
+def test_a_double_click_is_one_action(visit):
+    reader = visit("practice")
+    reader.choose(right=True)
+    reader.page.get_by_role("button", name="Check", exact=True).dblclick()
+    reader.page.get_by_role("button", name="Next question").dblclick()
+    expect(reader.page.locator(":focus")).to_contain_text("Question 2")
+    expect(reader.form().locator(":checked")).to_have_count(0)
+    asked = []
+    reader.page.on("dialog", lambda dialog: asked.append(dialog.message))
+    reader.page.get_by_role("button", name="Reset").dblclick()
+    assert len(asked) == 1
+
+    mock = visit("mock")
+    mock.press("Start the clock")
+    mock.page.get_by_role("button", name="Flag", exact=True).dblclick()
+    expect(mock.page.locator(".oob-flag")).to_have_attribute("aria-pressed", "true")
+
+    explorer = visit("03-regression")
+    explorer.part("models").press("End")
+    explorer.part("later").dblclick()
+    expect(explorer.part("range")).to_contain_text("Models 5–8")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support.reader import MOCK, PROGRESS
+from support.reader import MOCK, PROGRESS, TOPICS
 
 from oobtools.questions import FAMILIES
 
@@ -153,6 +153,45 @@ def test_what_the_first_release_stored_opens_whole(visit, whole_site):
 
     reader.press("Reset")
     expect(upload(reader, old["export"])).to_have_text(f"Imported {len(answers)} new answers.")
+
+
+def test_what_the_second_release_stored_is_scored_as_that_release_scored_it(visit, whole_site):
+    """The file holds that release's storage, with an answer in every family, and what its own pages then showed."""
+    old = json.loads(Path(__file__).with_name("second-release.json").read_text("utf-8"))
+    storage, shown = old["storage"], old["shown"]
+    answers, sitting = storage[PROGRESS]["answers"], storage[MOCK]
+    visit.context.clock.set_fixed_time(datetime.fromtimestamp(sitting["started"] / 1000 + 600, UTC))
+    reader = visit("practice", whole_site)
+    reader.page.evaluate("all => Object.assign(localStorage, all)", {k: json.dumps(v) for k, v in storage.items()})
+    reader.page.reload()
+    expect(reader.part("totals").locator("b")).to_have_text(shown["totals"])
+    expect(reader.part("mistakes").locator("b")).to_have_text(shown["mistakes"])
+    expect(reader.part("topics").locator("th")).to_have_text(list(shown["topics"]))
+    expect(reader.part("topics").locator("td:last-child")).to_have_text([str(n) for n in shown["topics"].values()])
+    unticked = reader.part("chooser").locator("input:not(:checked)").evaluate_all("all => all.map(box => box.value)")
+    assert unticked == storage[TOPICS]["without"] and json.loads(reader.stored(TOPICS)) == storage[TOPICS]
+
+    visit.context.route("**/bank/*-*.js*", lambda route: route.abort())  # today's questions must play no part
+    mock = visit("mock", whole_site)
+    expect(mock.part("clock")).to_have_text("38:00")
+    expect(mock.form()).to_contain_text("Question 6 of 8")
+    expect(mock.form().get_by_role("radio").nth(sitting["items"][5]["choice"])).to_be_checked()
+    expect(mock.page.get_by_role("button", name="Question 2, answered, flagged")).to_be_visible()
+    mock.press("Finish")
+    expect(mock.part("score")).to_contain_text(shown["score"])
+    expect(mock.page.locator(".oob-verdict")).to_have_text(shown["verdicts"])
+    expect(mock.part("outcomes").locator("tr")).to_have_text(shown["outcomes"])
+    expect(mock.page.locator(".oob-feedback:has(a)")).to_have_count(8)
+    mock.assert_usable(modes=["dark"])
+    before, added = mock.answers()[: len(answers)], mock.answers()[len(answers) :]
+    assert before == answers
+    assert [{key: answer[key] for key in answer if key != "at"} for answer in added] == shown["recorded"]
+
+
+def test_a_mistake_that_no_question_offers_any_longer_still_counts(visit):
+    reader = visit("practice")
+    reader.store(PROGRESS, progress({**ANSWER, "mistake": "an old mistake"}))
+    expect(reader.part("mistakes")).to_have_text("An old mistake 1 time")
 
 
 @pytest.mark.parametrize("shared", [True, False])

@@ -86,6 +86,7 @@ def subtrees(tree, x, y):
 
 def point(reader, x1, x2):
     """Where a point of the plot is on the screen, going by the plot's frame."""
+    reader.wait_out_a_double_click()
     reader.part("map").evaluate("map => map.scrollIntoView({ block: 'center', behavior: 'instant' })")
     frame = reader.part("map").locator(".oob-frame").bounding_box()
     return frame["x"] + frame["width"] * (x1 - 0.5) / 10, frame["y"] + frame["height"] * (10.5 - x2) / 10
@@ -101,7 +102,7 @@ def test_best_splits_are_scikit_learns(reader, pattern):
     x, y = cases(reader)
     assert len(y) == 30 and np.abs(y - TRUTHS[pattern](x)).max() <= 3
     for size in range(2, 7):
-        reader.press("Best split")
+        reader.part("best").press("Enter")
         fitted = DecisionTreeRegressor(max_leaf_nodes=size, random_state=0).fit(x, y)
         assert table(reader, "sequence")[0, 2] == pytest.approx(np.sum((y - fitted.predict(x)) ** 2), abs=0.051)
 
@@ -131,7 +132,91 @@ def test_each_price_gives_the_cheapest_of_all_subtrees(reader, pattern):
         assert [float(row[k]) for k in (0, 2, 3)] == pytest.approx([size, fit, test_mse], abs=0.051)
     assert (sizes[0], sizes[-1]) == (10, 1)
     listed = table(reader, "sequence")
+    assert list(dict.fromkeys(sizes)) == list(listed[:, 0])
     assert listed[1:, 1] == pytest.approx(np.diff(listed[:, 2]) / -np.diff(listed[:, 0]), abs=0.151)
+
+
+def test_the_slider_reaches_every_subtree_of_any_tree(reader):
+    skipped = reader.page.evaluate(
+        """() => {
+          const part = (name) => document.querySelector(`[data-part="${name}"]`);
+          const set = (name, value, event) => Object.assign(part(name), {value}).dispatchEvent(new Event(event));
+          const skipped = [];
+          for (const pattern of ["steps", "slope", "chessboard"]) for (let cut = 1.5; cut < 10; cut++) {
+            set("pattern", pattern, "change");
+            set("cut", cut, "input");
+            part("split").click();
+            part("full").click();
+            const reached = new Set();
+            for (let step = 0; step <= part("alpha").max; step++) {
+              set("alpha", step, "input");
+              reached.add(part("map").querySelectorAll(".oob-region").length);
+            }
+            if (reached.size !== part("sequence").rows.length) skipped.push([pattern, cut]);
+          }
+          return skipped;
+        }"""
+    )
+    assert skipped == []
+
+
+@pytest.mark.parametrize("pattern", TRUTHS)
+def test_each_best_cut_is_halfway_between_its_nodes_neighbouring_cases(reader, pattern):
+    def check(tree, x):
+        if not isinstance(tree, float):
+            feature, cut, left, right = tree
+            low = x[:, feature] < cut
+            assert cut == (x[low, feature].max() + x[~low, feature].min()) / 2
+            check(left, x[low])
+            check(right, x[~low])
+
+    reader.part("pattern").select_option(pattern)
+    reader.press("Grow fully")
+    check(shown_tree(reader), cases(reader)[0])
+    # Some leaves now have an edge at a whole number. The slider must still never stop on a case.
+    for feature in "01":
+        reader.part("feature").select_option(feature)
+        for leaf in range(10):
+            reader.part("leaf").select_option(index=leaf)
+            assert float(reader.part("cut").input_value()) % 1 == 0.5
+
+
+def test_a_passing_mouse_changes_nothing(reader):
+    reader.part("leaf").select_option("B")
+    reader.part("cut").fill("7.5")
+    before = reader.part("preview").inner_text()
+    assert before.startswith("Splitting B at X₁ < 7.5")
+    reader.page.mouse.move(*point(reader, 9, 9))
+    reader.page.mouse.move(*point(reader, 2, 2), steps=5)
+    assert reader.part("preview").inner_text() == before
+    reader.press("Split")
+    expect(reader.part("message")).to_contain_text("Split B at X₁ < 7.5")
+
+
+def test_a_pruned_tree_grows_again_and_undo_brings_back_the_whole(reader):
+    reader.press("Grow fully")
+    whole = shown_tree(reader)
+    for grow in (lambda: reader.press("Best split"), lambda: reader.page.mouse.click(*point(reader, 8.5, 5))):
+        reader.part("alpha").press("End")
+        reader.part("feature").select_option("0")
+        expect(reader.part("leaf").locator("option")).to_have_text(["A"])
+        grow()
+        assert shape(shown_tree(reader))[2:] == (None, None)
+        reader.press("Undo")
+        assert shown_tree(reader) == whole
+
+
+def test_a_double_click_makes_one_split_or_undoes_one(reader):
+    def size():
+        return reader.part("map").locator(".oob-region").count()
+
+    reader.part("best").dblclick()
+    assert size() == 4
+    reader.part("undo").dblclick()
+    assert size() == 3
+    reader.page.mouse.dblclick(*point(reader, 2.4, 5))
+    assert size() == 4
+    expect(reader.part("message")).to_contain_text("Split A at X₁ < 2.5")
 
 
 def test_a_mouse_a_finger_and_the_keyboard_make_the_same_tree(reader):

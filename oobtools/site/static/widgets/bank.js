@@ -5,7 +5,13 @@ oob.bank = (() => {
   const SLOW = 150; // milliseconds, after which a wait is worth a word
   const siteRoot = new URL("../../", document.currentScript.src);
   const loaded = new Map();
-  const pickOne = (items) => items[oob.below(items.length)];
+
+  // Any one of the items for which `cost` is least.
+  function least(items, cost) {
+    const lowest = Math.min(...items.map(cost));
+    const best = items.filter((item) => cost(item) === lowest);
+    return best[oob.below(best.length)];
+  }
 
   async function load({ name, version }, part) {
     const key = `${name}-${part}`;
@@ -17,19 +23,22 @@ oob.bank = (() => {
   }
 
   // One of the family that the reader hasn't answered, or else the one answered longest ago. If they last
-  // made a named mistake here, one that offers the same trap is best. `without` holds ids to pass over.
+  // made a named mistake here, one that offers the same trap is best. After that, the fresher its ideas the better.
+  // `without` holds ids to pass over.
   async function question(family, without = []) {
     const answered = new Map(oob.progress.answers().map(({ question, at }) => [question, at]));
     const mistake = oob.progress.latest().get(family.name)?.mistake;
-    const [first, seen] = [oob.below(family.parts), []];
-    for (let k = 0; k < family.parts; k++) {
-      const questions = (await load(family, (first + k) % family.parts)).filter(({ id }) => !without.includes(id));
-      const fresh = questions.filter(({ id }) => !answered.has(id));
-      const traps = fresh.filter(({ mistakes }) => mistake && mistakes.includes(mistake));
-      if (fresh.length) return pickOne(traps.length ? traps : fresh);
-      seen.push(...questions);
+    const [first, questions] = [oob.below(family.parts), []];
+    const fresh = () => questions.filter(({ id }) => !answered.has(id));
+    for (let k = 0; k < family.parts && !fresh().map(oob.ideas.staleness()).includes(0); k++) {
+      questions.push(...(await load(family, (first + k) % family.parts)).filter(({ id }) => !without.includes(id)));
     }
-    return seen.sort((a, b) => answered.get(a.id) - answered.get(b.id))[0];
+    const traps = fresh().filter(({ mistakes }) => mistake && mistakes.includes(mistake));
+    const chosen = fresh().length
+      ? least(traps.length ? traps : fresh(), oob.ideas.staleness())
+      : least(questions, ({ id }) => answered.get(id));
+    if (chosen) oob.ideas.note(chosen);
+    return chosen;
   }
 
   // A different question for each of `families`, which may repeat. The families load side by side.
@@ -68,7 +77,7 @@ oob.bank = (() => {
     } catch (error) {
       if (!(error instanceof Event)) throw error;
       oob.fill(node,
-        oob.el("p", { class: "oob-notice", role: "alert" }, "The questions didn’t load. Check your connection."),
+        oob.el("p", { class: "oob-notice", role: "alert" }, "The questions didn’t load. Check your connection, or reload the page."),
         oob.button("Try again", () => orRetry(node, load)));
     } finally {
       clearTimeout(timer);

@@ -1,7 +1,6 @@
 // The widgets are classic scripts that share the name `oob`, since modules don't load from file://.
 "use strict";
 
-// biome-ignore lint/correctness/noUnusedVariables: the other scripts use it
 const oob = {
   // Strings among the children become text, never markup.
   el(tag, attributes = {}, ...children) {
@@ -48,3 +47,17 @@ const oob = {
   sum: (numbers) => numbers.reduce((total, number) => total + number, 0),
   below: (n) => Math.floor(Math.random() * n),
 };
+
+// A double click or a double tap is one action. The second would press the button again, or whatever took its place,
+// so for a moment a small shield lies under the pointer.
+document.addEventListener("click", ({ target, detail, clientX, clientY }) => {
+  const DOUBLE_CLICK = 500; // milliseconds
+  if (!detail || !target.closest(".oob-widget :is(button, .oob-pressable)")) return;
+  const shield = oob.el("div", {
+    class: "oob-shield",
+    style: `left: ${clientX}px; top: ${clientY}px`,
+    mousedown: (event) => event.preventDefault(), // or it would take the focus, and select text
+  });
+  document.body.append(shield);
+  setTimeout(() => shield.remove(), DOUBLE_CLICK);
+}, { capture: true });

@@ -124,6 +124,12 @@ oob.widget("drill", (parts) => {
   parts.oob.onclick = () => switchTo({ oob: "" });
   parts.oob.hidden = !oob.request(new URLSearchParams("oob"), ofTopic);
   document.addEventListener("oob-practise", ({ detail }) => switchTo({ topic: detail }));
+  document.addEventListener("oob-reset", () => {
+    [attempt, number, turn] = [undefined, 1, {}];
+    if (requested()?.missed) setRequest({});
+    fill(parts.question);
+    ask(false);
+  });
   oob.progress.store.warnIn(parts.notice);
 
   if (attempt) {

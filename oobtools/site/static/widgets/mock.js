@@ -7,6 +7,7 @@ oob.widget("mock", (parts) => {
   const PACE = 6 * 60_000; // the exam allows 3.5 hours for 35 questions
   const WARNING = 5 * 60_000;
   let sitting, shown;
+  let settingUp = false; // the last review stays, under the form, until a new mock begins
 
   function clock(milliseconds) {
     const time = new Date(Math.ceil(Math.max(0, milliseconds) / 1000) * 1000).toISOString().slice(11, 19);
@@ -36,7 +37,7 @@ oob.widget("mock", (parts) => {
 
   function go(index) {
     edit((stored) => (stored.current = index));
-    if (!sitting.finished) question.focus(parts.question);
+    if (sitting && !sitting.finished) question.focus(parts.question);
   }
 
   function askToFinish() {
@@ -95,6 +96,14 @@ oob.widget("mock", (parts) => {
     if (justEnded) oob.focus(parts.score, "center");
   }
 
+  function showParts() {
+    parts.setup.hidden = Boolean(sitting) && !settingUp;
+    parts.again.hidden = settingUp;
+    parts.replaces.hidden = !settingUp;
+    parts.sitting.hidden = !sitting || Boolean(sitting.finished);
+    parts.review.hidden = !sitting?.finished;
+  }
+
   parts.setup.onsubmit = (event) => {
     event.preventDefault();
     const { kind, questions } = parts.setup.elements;
@@ -102,7 +111,8 @@ oob.widget("mock", (parts) => {
   };
   parts.finish.onclick = askToFinish;
   parts.again.onclick = () => {
-    store.clear();
+    settingUp = true;
+    showParts();
     oob.focus(parts.setup.querySelector('[name="questions"]:checked'), "center");
   };
   parts.kinds.hidden = !oob.paper.families("oob").length;
@@ -111,9 +121,8 @@ oob.widget("mock", (parts) => {
   store.warnIn(parts.notice);
   store.watch((stored) => {
     sitting = stored;
-    parts.setup.hidden = Boolean(sitting);
-    parts.sitting.hidden = !sitting || Boolean(sitting.finished);
-    parts.review.hidden = !sitting?.finished;
+    settingUp &&= Boolean(sitting?.finished);
+    showParts();
     if (sitting) (sitting.finished ? showReview : showQuestion)(sitting);
     tick();
   });

@@ -11,7 +11,7 @@ oob.widget("outcome", (parts, root) => {
   const attributes = { class: "oob-button", "aria-label": `Practise: ${title}` };
   fill(parts.practise, bank.drillLink({ outcome: name }, "Practise", attributes));
   progress.store.watch(() => {
-    const { total, latest } = oob.tally(Object.keys(shares));
+    const { total, latest } = oob.tally(families);
     fill(parts.latest, latest);
     fill(parts.total, `${count(size, "question")}, ${total} answered`);
   });

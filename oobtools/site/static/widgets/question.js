@@ -4,16 +4,8 @@
 oob.question = (() => {
   const { el, fill } = oob;
   const LETTERS = ["A", "B", "C", "D", "E"];
-  const DOUBLE_TAP = 500; // milliseconds
   const pageLoaded = new Promise((resolve) => addEventListener("load", resolve));
   let forms = 0;
-
-  // A button changes what is under the finger, so the second tap of a double tap must land on nothing.
-  document.addEventListener("click", ({ target, detail }) => {
-    if (!detail || !target.closest(":is(.oob-practice, .oob-drill, .oob-mock) button.oob-button:not(.oob-flag)")) return;
-    const shield = document.body.appendChild(el("div", { class: "oob-shield" }));
-    setTimeout(() => shield.remove(), DOUBLE_TAP);
-  }, { capture: true });
 
   // The theme's "Back to top" floats over the page, so the style sheet hides it while questions are in view.
   const watcher = new IntersectionObserver((entries) => {

@@ -9,7 +9,7 @@ oob.widget("report", (parts) => {
   const score = (answers) => answers.filter(({ right }) => right).length;
 
   function topicRow(topic) {
-    const { latest, total } = oob.tally([topic]);
+    const { latest, total } = oob.tally(bank.index.families.filter((family) => family.topic === topic));
     const practise = () => document.dispatchEvent(new CustomEvent("oob-practise", { detail: topic }));
     return el("tr", {},
       el("th", { scope: "row" }, el("button", { type: "button", class: "oob-link", click: practise }, topic)),
@@ -19,15 +19,15 @@ oob.widget("report", (parts) => {
 
   function commonest(answers) {
     const times = new Map();
-    for (const { mistake } of answers) if (named.has(mistake)) times.set(mistake, (times.get(mistake) ?? 0) + 1);
+    for (const { mistake } of answers) if (mistake) times.set(mistake, (times.get(mistake) ?? 0) + 1);
     return [...times].sort((a, b) => b[1] - a[1]).slice(0, MISTAKES);
   }
 
   function mistakeItem([name, times]) {
-    const { hint, section } = named.get(name);
+    const { hint, section } = named.get(name) ?? {}; // a mistake that no question offers any longer still counts
     return el("li", {},
       el("b", {}, name[0].toUpperCase() + name.slice(1)), " ", el("span", { class: "oob-tag" }, count(times, "time")),
-      el("p", {}, hint, " ", bank.sectionLink(section)));
+      hint && el("p", {}, hint, " ", bank.sectionLink(section)));
   }
 
   progress.store.watch(() => {
@@ -66,9 +66,14 @@ oob.widget("report", (parts) => {
   };
 
   parts.reset.onclick = () => {
-    if (!confirm("Erase all your progress in this browser? Export it first if you may want it back.")) return;
-    oob.sitting.finishIfLate(); // or its answers would arrive afterwards
-    progress.store.clear();
+    oob.sitting.finishIfLate();
+    const sitting = oob.sitting.store.read();
+    const mock = sitting ? `, with ${sitting.finished ? "your last mock" : "the mock that you are sitting"}` : "";
+    if (!confirm(`Erase all your progress in this browser${mock}? Export your answers first if you may want them back.`)) return;
+    // The mock goes first, or it could run out and record its answers afterwards.
+    for (const { store } of [oob.sitting, oob.ideas, progress]) store.clear();
+    oob.Store.forgetPages();
+    document.dispatchEvent(new Event("oob-reset"));
     fill(parts.status, oob.Store.NOTICES[progress.store.fault] ?? "Your progress has been erased.");
   };
 });

@@ -4,8 +4,10 @@
 oob.review = (parts, items) => {
   const { el, fill, button, bank, question } = oob;
   const isRight = (item) => item.choice === item.question.answer;
-  // A family may have moved to another topic since the mock was stored.
-  const topicOf = ({ question: { family, topic } }) => bank.index.families.find(({ name }) => name === family)?.topic ?? topic;
+  // Since the mock was stored, a family may have moved to another of the exam's topics, or out of them.
+  function topicOf({ question: { family, topic } }) {
+    return bank.index.families.find(({ name, beyond }) => name === family && !beyond)?.topic ?? topic;
+  }
 
   function outcomeRow({ name, title, shares }) {
     const asked = items.filter((item) => topicOf(item) in shares);

@@ -6,7 +6,6 @@ oob.splitting = (() => {
   const { sum } = oob;
   const SIDE = 10;
   const CELLS = Array.from({ length: SIDE * SIDE }, (_, k) => [1 + (k % SIDE), 1 + Math.floor(k / SIDE)]);
-  const CUTS = Array.from({ length: SIDE - 1 }, (_, k) => k + 1.5);
   const NOISE = [-3, -2, -1, 0, 1, 2, 3]; // equally likely
   const TINY = 1e-9; // below this, two prices or two sums of squares are equal
 
@@ -59,11 +58,17 @@ oob.splitting = (() => {
     return tree.left ? { ...tree, left: replace(tree.left, node), right: replace(tree.right, node) } : tree;
   }
 
+  // The cuts worth trying: halfway between neighbouring values among the node's own cases.
+  function midpoints({ cases }, feature) {
+    const values = [...new Set(cases.map(({ x }) => x[feature]))].sort((a, b) => a - b);
+    return values.slice(1).map((value, k) => (values[k] + value) / 2);
+  }
+
   // The split of any leaf that lowers the RSS most, or null if no leaf can be split.
   function bestSplit(tree) {
-    const tried = leaves(tree).flatMap((node) => [0, 1].flatMap((k) => CUTS.map((cut) => split(node, k, cut))));
+    const tried = leaves(tree).flatMap((node) => [0, 1].flatMap((k) => midpoints(node, k).map((cut) => split(node, k, cut))));
     const fall = (node) => node.rss - rss(node);
-    return tried.filter(Boolean).reduce((best, node) => (!best || fall(node) > fall(best) + TINY ? node : best), null);
+    return tried.reduce((best, node) => (!best || fall(node) > fall(best) + TINY ? node : best), null);
   }
 
   // Weakest-link pruning: each subtree, from the largest, with the price from which it is the best.
@@ -83,11 +88,22 @@ oob.splitting = (() => {
 
   const subtreeAt = (steps, alpha) => (alpha ? steps.findLast(({ from }) => from <= alpha + TINY) : steps[0]).tree;
 
+  // The `usual` prices, and a round one for each subtree that none of them would choose.
+  function pricesFor(steps, usual) {
+    const chooses = (tree) => (alpha) => subtreeAt(steps, alpha) === tree;
+    const justAbove = (from) => [1, 10, 100, 1e3, 1e4, 1e6].map((scale) => (Math.floor(from * scale) + 1) / scale);
+    const skipped = steps.filter(({ tree }) => !usual.some(chooses(tree)));
+    const added = skipped.map(({ tree, from }) => justAbove(from).find(chooses(tree)) ?? from);
+    return [...usual, ...added].sort((a, b) => a - b);
+  }
+
   // The expected squared error on a new case, which is equally likely to be in any cell.
   function testError(tree, pattern) {
     const misses = CELLS.map((x) => (PATTERNS[pattern](x) - leafAt(tree, x).mean) ** 2);
     return sum(misses) / CELLS.length + sum(NOISE.map((noise) => noise ** 2)) / NOISE.length;
   }
 
-  return { SIDE, sample, leaf, split, leaves, internal, rss, leafAt, replace, bestSplit, sequence, subtreeAt, testError };
+  return {
+    SIDE, sample, leaf, split, leaves, internal, rss, leafAt, replace, bestSplit, sequence, subtreeAt, pricesFor, testError,
+  };
 })();

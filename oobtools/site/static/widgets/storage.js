@@ -30,6 +30,15 @@ oob.Store = class {
     document.body.append(frame);
   }).catch(() => false); // storage that can't be written has its own notice
 
+  // Drop the questions, and their marks, that this tab keeps for each page.
+  static forgetPages() {
+    try {
+      for (const key of Object.keys(sessionStorage)) if (key.startsWith("oobtools-page-")) sessionStorage.removeItem(key);
+    } catch {
+      // Storage that can't be reached holds none.
+    }
+  }
+
   // `check` takes untrusted data of this version, and returns a clean copy or throws Unreadable.
   constructor(name, version, check, area = "localStorage") {
     Object.assign(this, { format: `oobtools-${name}`, version, check, area, value: null, fault: null, listeners: [] });

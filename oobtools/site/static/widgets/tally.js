@@ -1,10 +1,10 @@
-// How the reader has done lately on some topics.
+// How the reader has done lately on some families of questions.
 "use strict";
 
-oob.tally = (topics) => {
+oob.tally = (families) => {
   const { el } = oob;
   const RECENT = 10; // only the latest answers are shown, so that a poor start can be lived down
-  const names = oob.bank.index.families.filter(({ topic }) => topics.includes(topic)).map(({ name }) => name);
+  const names = families.map(({ name }) => name);
   const answers = oob.progress.answers().filter(({ family }) => names.includes(family));
   const recent = answers.slice(-RECENT);
   const right = recent.filter((answer) => answer.right).length;
