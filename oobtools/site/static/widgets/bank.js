@@ -6,11 +6,11 @@ oob.bank = (() => {
   const siteRoot = new URL("../../", document.currentScript.src);
   const loaded = new Map();
 
-  // Any one of the items for which `cost` is least.
+  // The items for which `cost` is least.
   function least(items, cost) {
-    const lowest = Math.min(...items.map(cost));
-    const best = items.filter((item) => cost(item) === lowest);
-    return best[oob.below(best.length)];
+    const costs = items.map(cost);
+    const lowest = Math.min(...costs);
+    return items.filter((_, k) => costs[k] === lowest);
   }
 
   async function load({ name, version }, part) {
@@ -22,21 +22,22 @@ oob.bank = (() => {
     return loaded.get(key);
   }
 
-  // One of the family that the reader hasn't answered, or else the one answered longest ago. If they last
-  // made a named mistake here, one that offers the same trap is best. After that, the fresher its ideas the better.
-  // `without` holds ids to pass over.
+  // One of the family that the reader hasn't answered, with the freshest ideas, or else the one answered longest ago.
+  // If they last made a named mistake here, one that offers the same trap breaks a tie. `without` holds ids to pass over.
   async function question(family, without = []) {
     const answered = new Map(oob.progress.answers().map(({ question, at }) => [question, at]));
     const mistake = oob.progress.latest().get(family.name)?.mistake;
     const [first, questions] = [oob.below(family.parts), []];
-    const fresh = () => questions.filter(({ id }) => !answered.has(id));
-    for (let k = 0; k < family.parts && !fresh().map(oob.ideas.staleness()).includes(0); k++) {
+    const unanswered = () => questions.filter(({ id }) => !answered.has(id));
+    const hasWhollyNew = () => unanswered().map(oob.ideas.staleness()).includes(0);
+    for (let k = 0; k < family.parts && !hasWhollyNew(); k++) {
       questions.push(...(await load(family, (first + k) % family.parts)).filter(({ id }) => !without.includes(id)));
     }
-    const traps = fresh().filter(({ mistakes }) => mistake && mistakes.includes(mistake));
-    const chosen = fresh().length
-      ? least(traps.length ? traps : fresh(), oob.ideas.staleness())
+    const lacksTrap = ({ mistakes }) => (mistake && mistakes.includes(mistake) ? 0 : 1);
+    const best = unanswered().length
+      ? least(least(unanswered(), oob.ideas.staleness()), lacksTrap)
       : least(questions, ({ id }) => answered.get(id));
+    const chosen = best[oob.below(best.length)];
     if (chosen) oob.ideas.note(chosen);
     return chosen;
   }
