@@ -80,7 +80,7 @@ def test_a_student_reads_practises_and_works_an_assignment(lite_site, browser, m
             driver.switch_to.active_element.send_keys(answer)
         click("#oob-run")
         find(".jp-OutputArea-output a.oob-section", "Chapter")
-        find(".jp-OutputArea-output", "Marks so far")
+        find("#oob-total", "Marks so far")
         find("#oob-saved", "Saved in this browser")
         driver.refresh()
         find(".jp-CodeCell .cm-content", "my_counts = 6 * [5]")

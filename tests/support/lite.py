@@ -66,16 +66,24 @@ def served(html, name="a course"):
             server.shutdown()
 
 
+def sources(notebook):
+    return {cell["id"]: "".join(cell["source"]) for cell in notebook["cells"]}
+
+
 class Student:
     """Does only what the page offers: clicks, and typing."""
 
-    def __init__(self, context, home, name):
+    def __init__(self, context, home, name, wait=True):
         self.page = context.new_page()
-        self.page.on("dialog", lambda dialog: dialog.accept())
+        self.answer = lambda dialog: dialog.accept()  # when the browser asks whether to leave
+        self.page.on("dialog", lambda dialog: self.answer(dialog))
         self.page.goto(f"{home}book/assignments/{name}.html")
         self.page.get_by_role("link", name="Open in your browser").click()
         self.status = self.page.get_by_role("status").first
-        self.wait_for_notebook()
+        self.total = self.page.locator("#oob-total")
+        self.danger = self.page.locator("#oob-danger")
+        if wait:
+            self.wait_for_notebook()
 
     def wait_for_notebook(self):
         expect(self.button("Run all")).to_be_enabled(timeout=SLOWLY)
@@ -94,6 +102,19 @@ class Student:
         self.cell(holding).locator(".cm-content").click()
         self.page.keyboard.press("ControlOrMeta+a")
         self.page.keyboard.insert_text(code)
+
+    def add_cell(self, below, code):
+        self.cell(below).locator(".cm-content").click()
+        for key in ("Escape", "b", "Enter"):
+            self.page.keyboard.press(key)
+        self.page.keyboard.insert_text(code)
+
+    def run_all(self):
+        self.button("Run all").click()
+        self.is_told("Every cell has run")
+
+    def is_told(self, text):
+        expect(self.status).to_contain_text(text, timeout=SLOWLY)
 
     def sees(self, text):
         output = self.page.locator(".jp-OutputArea-output", has_text=text).first

@@ -1,39 +1,26 @@
 // The page of one assignment: JupyterLite's notebook, under a bar that runs, stops, downloads and starts afresh.
-import { RELEASED, carryOver, forHandingIn, isCopyOf, sameTexts, textsOf } from "./release.js";
-import { saveAsTyped, takeOver } from "./saving.js";
+import { ask, byId, say } from "./bar.js";
+import { RELEASED, asGraded, carryOver, forHandingIn, isCopyOf, sameTexts, textsOf } from "./release.js";
+import { Python, RUN_AGAIN } from "./running.js";
+import { Saver, savedWork } from "./saving.js";
 import { linkSections } from "./sections.js";
+import { displaced } from "./tabs.js";
+import { Total, codeIn, hasTotal } from "./total.js";
+import { until } from "./waiting.js";
 
-const byId = (name) => document.getElementById(`oob-${name}`);
 const assignment = JSON.parse(byId("assignment").textContent);
 const asked = new URLSearchParams(location.search).get("notebook");
 const fileName = assignment.notebooks.includes(asked) ? asked : assignment.notebooks[0];
+const path = `${assignment.name}/${fileName}`;
 const address = new URL(`../files/${assignment.name}/${encodeURIComponent(fileName)}`, import.meta.url);
 
-const PATIENCE = 90_000;
-const SAVED = { saving: "Saving…", saved: "Saved in this browser", failed: "Not saved: download it now" };
 const HOW_TO_RUN = "To run a cell, select it and press Shift+Enter or ▶.";
-const RUN_AGAIN = "Choose Run all, so that Python knows your answers again.";
-
-function say(text, warning = false) {
-  byId("status").textContent = text;
-  byId("status").classList.toggle("oob-warning", warning);
-}
-
-function showSaved(state) {
-  byId("saved").textContent = SAVED[state];
-  byId("saved").classList.toggle("oob-warning", state === "failed");
-}
-
-/** Resolves to the value of the button that closed the dialog. */
-function ask(dialog) {
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
-}
-
-async function until(condition) {
-  while (!condition()) await new Promise((resolve) => setTimeout(resolve, 50));
-}
+const HIDDEN_TESTS = "When your work is marked, it may face hidden tests too.";
+const PUT_BACK = "The assignment's own cells were first put back as they came, with your answers in them, as a grader does.";
+const RUN_ALL = "notebook:run-all-cells";
+// Jupyter's own files are only in memory. These would close the notebook, put an old copy in its place, or make a file
+// that is never saved.
+const FILE_COMMANDS = /^docmanager:(reload|restore|delete|new)|^application:close$|:close-and-|:create-new|:open-url/;
 
 async function startJupyter() {
   await import("../config-utils.js");
@@ -43,58 +30,70 @@ async function startJupyter() {
   return window.jupyterapp;
 }
 
+/** Saved work as it should be in this release, and what to tell the student. */
+function resume(stored, release) {
+  const now = textsOf(release);
+  if (!stored) return [carryOver({ cells: [] }, now, release), HOW_TO_RUN];
+  const before = stored.metadata[RELEASED] ?? textsOf(stored);
+  if (!sameTexts(before, now)) {
+    const news = `The assignment has been updated, and your answers have been kept. ${RUN_AGAIN}`;
+    return [carryOver(stored, before, release), news];
+  }
+  const news = sameTexts(textsOf(stored), now) ? HOW_TO_RUN : `Your work is as you left it. ${RUN_AGAIN}`;
+  return [{ ...stored, metadata: { ...stored.metadata, [RELEASED]: now } }, news];
+}
+
+async function openNotebook() {
+  const [app, release] = await Promise.all([
+    startJupyter(),
+    fetch(address, { cache: "no-cache" }).then((response) => response.json()),
+  ]);
+  const stored = await savedWork(path);
+  const [notebook, news] = resume(stored, release);
+  await app.serviceManager.contents.save(path, { type: "notebook", format: "json", content: structuredClone(notebook) });
+  const panel = await app.commands.execute("docmanager:open", {
+    path,
+    factory: "Notebook",
+    kernel: { name: "python" },
+    options: { ref: "_noref" }, // in this tab
+  });
+  await panel.context.ready;
+  return { app, panel, release, stored, news };
+}
+
 class Notebook {
-  constructor(panel, release) {
+  constructor({ app, panel, release, stored, news }) {
     this.model = panel.context.model;
-    this.session = panel.sessionContext;
     this.release = release;
-    this.starts = 0;
+    this.saver = new Saver(this.model, path, stored, release);
+    this.total = new Total(panel);
+    this.python = new Python(panel, this.total, app.commands.execute.bind(app.commands, RUN_ALL));
+    this.python.start(news);
+    // Jupyter's copy is only in memory, so its own warning about unsaved changes would mean nothing.
+    this.model.stateChanged.connect(() => queueMicrotask(() => (this.model.dirty = false)));
+    this.model.dirty = false;
   }
 
-  /** Show this release, with the student's changes since `before`. */
-  load(work, before) {
-    const { cells, metadata } = carryOver(work, before, this.release);
-    const current = this.model.toJSON();
-    this.model.fromJSON({ ...current, cells, metadata: { ...metadata, kernelspec: current.metadata.kernelspec } });
-    this.model.sharedModel.clearUndoHistory();
+  /** Stop saving and running, unless that would lose work. Resolves to whether it did. */
+  async letGo() {
+    await this.saver.save();
+    if (this.saver.atRisk) return false;
+    this.saver.stop();
+    this.python.shutDown();
+    return true;
   }
 
-  /** Bring saved work up to this release, and return what to tell the student. */
-  resume() {
-    if (!this.model.getMetadata(RELEASED)) this.model.setMetadata(RELEASED, textsOf(this.model.toJSON()));
-    const [before, now] = [this.model.getMetadata(RELEASED), textsOf(this.release)];
-    if (!sameTexts(before, now)) {
-      this.load(this.model.toJSON(), before);
-      return `The assignment has been updated, and your answers have been kept. ${RUN_AGAIN}`;
-    }
-    return sameTexts(textsOf(this.model.toJSON()), now) ? HOW_TO_RUN : `Your work is as you left it. ${RUN_AGAIN}`;
-  }
-
-  /** Say that Python is starting, and then `next`. */
-  async announce(starting, next) {
-    const start = ++this.starts;
-    say("Python is starting. You can read and type meanwhile.");
-    const slow = "Python has not started yet. If your connection is working, reload the page: your work is kept.";
-    const timer = setTimeout(() => start === this.starts && say(slow, true), PATIENCE);
-    await starting;
-    await until(() => this.session.session?.kernel?.status === "idle");
-    clearTimeout(timer);
-    if (start === this.starts) say(`Python is ready. ${next}`);
-  }
-
-  /** Interrupting Python needs headers that static hosts can't send. Ending its worker needs none. */
-  restart(next) {
-    return this.announce(this.session.restartKernel(), next);
-  }
-
-  stop() {
-    if (this.session.session?.kernel?.status === "idle") return say("No cell is running.");
-    return this.restart(`It was stopped, and your work is kept. Mend any loop that never ends. ${RUN_AGAIN}`);
+  runAll() {
+    const work = this.model.toJSON();
+    const graded = asGraded(work, this.release);
+    const rearranged = hasTotal(this.release) && codeIn(graded) !== codeIn(work);
+    if (rearranged) this.#load(graded);
+    return this.python.runAll(rearranged ? PUT_BACK : HIDDEN_TESTS);
   }
 
   download() {
-    const text = JSON.stringify(forHandingIn(this.model.toJSON(), this.release), null, 1);
-    const href = URL.createObjectURL(new Blob([text], { type: "application/x-ipynb+json" }));
+    const notebook = forHandingIn(this.total.withoutOutdated(this.model.toJSON()), this.release);
+    const href = URL.createObjectURL(new Blob([JSON.stringify(notebook, null, 1)], { type: "application/x-ipynb+json" }));
     Object.assign(document.createElement("a"), { href, download: fileName }).click();
     say(`Look for ${fileName} in your downloads, and hand that file in.`);
   }
@@ -102,8 +101,9 @@ class Notebook {
   async replace(work, warning, next) {
     byId("replacement").textContent = warning;
     if ((await ask(byId("replace"))) !== "erase") return;
-    this.load(work, textsOf(this.release));
-    await this.restart(next);
+    this.#load(carryOver(work, textsOf(this.release), this.release));
+    this.total.forget();
+    await this.python.restart(next);
   }
 
   startAfresh() {
@@ -120,11 +120,17 @@ class Notebook {
     }
     await this.replace(work, `The answers in ${file.name} will take the place of those here.`, RUN_AGAIN);
   }
+
+  #load({ cells, metadata }) {
+    const current = this.model.toJSON();
+    this.model.fromJSON({ ...current, cells, metadata: { ...metadata, kernelspec: current.metadata.kernelspec } });
+    this.model.sharedModel.clearUndoHistory();
+  }
 }
 
-function connectBar(app, notebook) {
-  byId("run").onclick = () => app.commands.execute("notebook:run-all-cells");
-  byId("stop").onclick = () => notebook.stop();
+function connectBar(notebook) {
+  byId("run").onclick = () => notebook.runAll();
+  byId("stop").onclick = () => notebook.python.stop();
   byId("download").onclick = byId("download-first").onclick = () => notebook.download();
   byId("about").onclick = () => ask(byId("work"));
   byId("address").textContent = new URL("../..", import.meta.url).href;
@@ -135,35 +141,34 @@ function connectBar(app, notebook) {
     if (target.files.length) await notebook.openCopy(target.files[0]);
     target.value = "";
   };
-  app.commands.commandExecuted.connect((_, { id }) => /:interrupt(-kernel)?$/.test(id) && notebook.stop());
   for (const button of byId("bar").querySelectorAll("button")) button.disabled = false;
+}
+
+/** Jupyter's menus, toolbar and keys do what the bar does. */
+function connectCommands(commands, notebook) {
+  const execute = commands.execute.bind(commands);
+  commands.execute = async (id, options) => {
+    if ([RUN_ALL, "notebook:restart-run-all", "runmenu:restart-and-run-all"].includes(id)) return notebook.runAll();
+    if (["notebook:interrupt-kernel", "kernelmenu:interrupt"].includes(id)) return notebook.python.stop();
+    if (id === "docmanager:save") return notebook.saver.save();
+    if (id === "docmanager:save-as") return notebook.download();
+    if (FILE_COMMANDS.test(id)) return say("This page keeps one notebook. To start afresh or open a copy, choose Your work.");
+    return execute(id, options);
+  };
 }
 
 async function main() {
   say("Opening the notebook…");
-  const takenOver = takeOver(address.pathname);
-  const [app, release] = await Promise.all([
-    startJupyter(),
-    fetch(address, { cache: "no-cache" }).then((response) => response.json()),
-  ]);
-  const panel = await app.commands.execute("docmanager:open", {
-    path: `${assignment.name}/${fileName}`,
-    factory: "Notebook",
-    kernel: { name: "python" },
-    options: { ref: "_noref" }, // in this tab
-  });
-  await panel.context.ready;
-  const notebook = new Notebook(panel, release);
-  notebook.announce(panel.sessionContext.ready, notebook.resume());
-  const stopSaving = saveAsTyped(panel.context, showSaved);
-  linkSections(panel.node, assignment.sections);
-  connectBar(app, notebook);
-
-  await takenOver;
-  await stopSaving();
-  panel.context.model.dirty = false;
-  panel.sessionContext.shutdown();
-  await ask(byId("elsewhere"));
+  let notebook = null;
+  const leaving = displaced(address.pathname, async () => !notebook || notebook.letGo());
+  const opened = await Promise.race([openNotebook(), leaving.then(() => null)]);
+  if (opened) {
+    notebook = new Notebook(opened);
+    linkSections(opened.panel.node, assignment.sections);
+    connectCommands(opened.app.commands, notebook);
+    connectBar(notebook);
+  }
+  await ask(byId(await leaving));
   location.reload();
 }
 

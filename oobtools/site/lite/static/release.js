@@ -3,7 +3,10 @@
 export const RELEASED = "oobtools_released";
 
 const keyOf = (cell) => cell.metadata.nbgrader?.grade_id ?? cell.id;
-const textOf = (cell) => [cell.source].flat().join("");
+export const textOf = (cell) => [cell.source].flat().join("");
+
+/** All that is written in a notebook, without its outputs, as one string to compare. */
+export const writingIn = (notebook) => JSON.stringify(notebook.cells.map(textOf));
 
 /** Each cell's text, by its key. */
 export function textsOf(notebook) {
@@ -45,6 +48,16 @@ export function carryOver(work, before, release) {
     if (edited) cells.splice(position++, 0, { ...own, id: released ? undefined : own.id, metadata: {} });
   }
   return { ...release, cells, metadata: { ...release.metadata, [RELEASED]: textsOf(release) } };
+}
+
+/** `work` as a grader rebuilds it: each cell of the release is there once, in its place, and of its own type. */
+export function asGraded(work, release) {
+  const graded = new Map(release.cells.filter((cell) => cell.metadata.nbgrader).map((cell) => [keyOf(cell), cell]));
+  const retyped = work.cells.map((own) => {
+    const released = graded.get(keyOf(own));
+    return released && released.cell_type !== own.cell_type ? { ...released, source: own.source } : own;
+  });
+  return carryOver({ cells: retyped }, textsOf(release), release);
 }
 
 /** The notebook as it would be had it been worked on the student's own computer. */

@@ -12,9 +12,8 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from support import lite
 from support.assignments import ROOT, master
-from support.browser import launch
 from support.graders import marks_from_both
-from support.lite import SLOWLY, Student, served
+from support.lite import SLOWLY, Student, served, sources
 
 from oobtools import simulation
 
@@ -23,40 +22,15 @@ IN_BROWSER = ["inclusion", "regression", "classification", "trees"]
 RELEASED = json.loads((ROOT / "exercises/regression/regression.ipynb").read_bytes())
 
 
-@pytest.fixture(scope="module")
-def chromium(lite_site):
-    with launch() as browser:
-        yield browser
+def graded(notebook, course):
+    simulation.make_course(ROOT, course, ["regression"])
+    for other in list(simulation.STUDENTS)[1:]:
+        shutil.rmtree(course / "submitted" / other)
+    (course / "submitted/student01/regression/regression.ipynb").write_text(json.dumps(notebook))
+    return marks_from_both(course, "regression")["student01"]
 
 
-@pytest.fixture
-def context(chromium):
-    """A new student's browser. Nothing may be asked of another host."""
-    context, faults = chromium.new_context(), []
-    context.set_default_timeout(SLOWLY)
-    context.on("request", lambda r: re.match(r"https?://(?!127\.0\.0\.1:)", r.url) and faults.append(r.url))
-    yield context
-    context.close()
-    assert not faults
-
-
-@pytest.fixture
-def no_python(context):
-    """Keeping work mustn't depend on Python's starting, and the tests are quicker without it."""
-    context.route("**/python.js", lambda route: route.abort())
-
-
-@pytest.fixture
-def home(lite_site):
-    with served(lite_site) as address:
-        yield address
-
-
-def sources(notebook):
-    return {cell["id"]: "".join(cell["source"]) for cell in notebook["cells"]}
-
-
-def test_a_student_finishes_regression_and_both_graders_give_full_marks(context, home, tmp_path):
+def test_a_student_finishes_regression_and_both_graders_give_the_total_that_was_shown(context, home, tmp_path):
     student = Student(context, home, "regression")
     model = json.loads((ROOT / "solutions/regression/regression.ipynb").read_bytes())
     answers = simulation.answers("regression", model, "student01")
@@ -64,28 +38,31 @@ def test_a_student_finishes_regression_and_both_graders_give_full_marks(context,
     slip = "my_counts = (problem.inbag > 0).sum(axis=1)"
     for name, code in (answers | {"my-counts": slip}).items():
         student.type(stubs[name], code)
-    student.button("Run all").click()
-    student.sees("Marks so far: 1")
+    student.run_all()
+    expect(student.total).to_have_text("Marks so far: 19 of 20")
     with context.expect_page() as opened:
         student.sees("my_counts matches a known mistake").get_by_role("link").click()
     expect(opened.value.locator(":target")).to_be_attached(timeout=SLOWLY)
     assert opened.value.url.startswith(f"{home}book/0")
 
     student.type(slip, answers["my-counts"])
-    student.button("Run all").click()
-    student.sees("Marks so far: 20 of 20")
+    student.run_all()
+    expect(student.total).to_have_text("Marks so far: 20 of 20")
+    expect(student.total).to_be_in_viewport()
     student.type("student_id = 'student01'", "student_id = 'student01'  # the last edit")
     name, notebook = student.download()
     assert name == "regression.ipynb" and sources(notebook)["student-id"].endswith("the last edit")
     assert notebook["metadata"]["kernelspec"] == RELEASED["metadata"]["kernelspec"]
     nbformat.validate(nbformat.reads(json.dumps(notebook), as_version=4))
 
-    simulation.make_course(ROOT, course := tmp_path / "ours", ["regression"])
-    for other in list(simulation.STUDENTS)[1:]:
-        shutil.rmtree(course / "submitted" / other)
-    (course / "submitted/student01/regression" / name).write_text(json.dumps(notebook))
-    result = marks_from_both(course, "regression")["student01"]
+    result = graded(notebook, tmp_path / "full/ours")
     assert (result.score, result.status) == (20, "graded")
+
+    student.type("def weighted_mse", answers["weighted-mse"].replace("def weighted_mse", "def renamed"))
+    student.run_all()
+    result = graded(student.download()[1], tmp_path / "renamed/ours")
+    assert result.score < 20
+    expect(student.total).to_have_text(f"Marks so far: {result.score:g} of 20")
 
 
 @pytest.mark.usefixtures("no_python")
@@ -172,12 +149,28 @@ def test_an_instructors_own_assignment_runs_and_an_endless_loop_can_be_stopped(c
     student.button("Run all").click()
     student.sees("total 3.5")
     student.sees("printed too much")
+    student.is_told("a loop that never ends, choose Stop")
     student.button("Stop").click()
     expect(student.status).to_contain_text("It was stopped", timeout=SLOWLY)
     student.type("while True", "print('mended', len(get_ipython().complete('helper.to')[1]))")
     student.button("Run all").click()
     student.sees("mended 1")
     assert student.download()[0] == "Week 1.ipynb"
+    expect(student.total).to_be_empty()  # It has no cell that adds up marks.
+
+
+@pytest.mark.usefixtures("no_python")
+@pytest.mark.parametrize(("width", "height"), [(360, 640), (320, 568), (740, 360)])
+def test_a_phone_has_room_to_work(context, home, width, height):
+    student = Student(context, home, "regression")
+    student.page.set_viewport_size({"width": width, "height": height})
+    student.type("my_counts =", "my_counts = 1")
+    student.page.wait_for_function(
+        "document.querySelector('.jp-Notebook').getBoundingClientRect().top < 130", timeout=9000
+    )
+    for name in ("Run all", "Stop", "Download notebook", "Your work"):
+        expect(student.button(name)).to_be_in_viewport(ratio=1)
+    expect(student.total).to_be_in_viewport(ratio=1)
 
 
 def test_a_page_offers_the_browser_only_where_that_works(context, home, lite_site):
