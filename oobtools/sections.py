@@ -97,8 +97,11 @@ _CHAPTERS = {
     },
     "15-growing": {
         "reading-a-tree": "Reading a drawn tree",
+        "other-drawings": "Other signs, and yes on the right",
+        "rpart-plot": "A tree with a box at every node",
         "recursive-splitting": "Recursive binary splitting",
         "regions": "A tree and its regions",
+        "regions-in-symbols": "Regions in symbols",
         "possible-regions": "Which regions a tree can make",
         "leaf-values": "Leaf values from the data",
         "classification-trees": "Growing a classification tree",

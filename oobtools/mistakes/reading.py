@@ -2,6 +2,31 @@
 
 from oobtools.mistakes import Mistake
 
+READ_BY_HABIT = Mistake(
+    "a tree read by habit",
+    "other-drawings",
+    "This reads the tree by habit, as if every sign were < and every yes were on the left. Check both at each split.",
+)
+YES_TAKEN_AS_LEFT = Mistake(
+    "yes taken to be on the left",
+    "other-drawings",
+    "This goes left wherever a condition is true. Here the branches that are marked yes are on the right.",
+)
+CUT_SENT_WRONG_WAY = Mistake(
+    "a case on the cut sent down the wrong branch",
+    "other-drawings",
+    "This puts a value that equals a cut on the wrong side. Such a value meets ≤ and ≥, and fails < and >.",
+)
+SHARE_FOR_VALUE = Mistake(
+    "a box's share read as its value",
+    "rpart-plot",
+    "This is the percentage of the training cases that reach the leaf. The prediction is the number above it.",
+)
+X1_TAKEN_AS_ACROSS = Mistake(
+    "the first predictor taken to run across",
+    "regions-in-symbols",
+    "This would be right if the first predictor ran across the plot, but it runs up. Read the names on the axes.",
+)
 AXES_SWAPPED = Mistake(
     "the two predictors swapped",
     "regions",

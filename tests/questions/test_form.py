@@ -27,6 +27,9 @@ from oobtools.questions.topics import IN_ORDER
 MARKDOWN = MarkdownIt().enable("table").use(dollarmath_plugin)
 # These vary in their statements or their pictures instead.
 ONE_WORDING = {"compare-two-splits", "r-gbm-output", "r-forest-importance", "tree-for-regions", "regions-for-tree"}
+# Each of these drills one form of the exam's.
+ONE_WORDING |= {"rank-with-mixed-signs", "rank-with-yes-on-the-right", "every-leaf-mean"}
+ONE_WORDING |= {"regions-with-symbolic-cuts", "regions-as-sets"}
 
 
 @pytest.mark.parametrize("name", FAMILIES)

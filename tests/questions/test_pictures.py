@@ -45,11 +45,23 @@ def test_the_words_say_what_is_drawn_and_no_more(name):
         assert not re.search(TELLING, words, re.I), words
         if words.startswith("A tree"):
             nodes = tree(svg).nodes()
-            assert re.findall("“(.+?)”", words) == [node.text for node in nodes]
-            links = [tuple(str(nodes.index(child) + 1) for child in node.children) for node in nodes if node.children]
-            assert re.findall(r"left to node (\d+) and right to node (\d+)", words) == links
+            assert re.findall("“(.+?)”", words) == [node.text for node in nodes if node.text]
+            assert re.findall(r"box with (\S+) above (\S+?)[,.]", words) == [node.box for node in nodes if node.box]
+            splits = [node for node in nodes if node.children]
+            links = [tuple(str(nodes.index(child) + 1) for child in node.children) for node in splits]
+            assert re.findall(r"left.*? to node (\d+) and right.*? to node (\d+)", words) == links
+            marks = re.findall(r"left(?: \((\w+)\))? to node \d+ and right(?: \((\w+)\))?", words)
+            assert marks == [node.marks or ("", "") for node in splits]
             continue
         plot = Plot(svg)
+        assert re.match(r"Across is {}, .*?\. Up is {}, ".format(*map(re.escape, plot.names)), words)
+        if plot.symbols:
+            assert re.findall(r"(?:passes|then) (t\d)", words) == list(plot.symbols)
+            places = {"start": 0, "end": 10} | {symbol: round(value) for symbol, (_, value) in plot.symbols.items()}
+            assert not re.search(r"\b\d", words)
+            words = re.sub(r"\b(start|end|t\d)\b", lambda found, places=places: str(places[found[0]]), words)
+        for *corners, value in re.findall(r"region from \((\d+), (\d+)\) to \((\d+), (\d+)\) reads (\w+)", words):
+            assert plot.value_at(np.array(corners, float).reshape(2, 2).mean(axis=0)) == value
         marks = [point for kind in ("dots", "squares", "cross", "lines") for point in plot.marks(kind)]
         outlines = [*plot.shapes("polygon"), *plot.shapes("polyline"), *plot.curves().values()]
         drawn = np.array([*marks, *(point for outline in outlines for point in outline)]).reshape(-1, 2)

@@ -7,24 +7,33 @@ from math import log
 from statistics import mean
 
 import numpy as np
-from support.part_four import fewest_leaves, only_least, order, policy, records, registering, size, which
-from support.pictures import Plot, tree
+from support.part_four import NUMERALS, fewest_leaves, only_least, order, policy, records, registering, size, which
+from support.pictures import COMPARISONS, Plot, tree
 from support.solvers import find, impurity, number, rss
 
 SOLVERS = {}
 solves = partial(registering, SOLVERS)
 
 
-@solves("drawn-regression-tree")
+@solves("drawn-regression-tree", "rank-with-mixed-signs", "rank-with-yes-on-the-right")
 def _(q):
     def cost(case):
         return int(tree(q.figures[0]).leaf(case).text)
 
     if "Rank" in q.stem:
         return order(list(map(cost, records(q.stem))))
+    if "for each" in q.stem:
+        return "; ".join(f"{numeral}: {cost(case)}" for numeral, case in zip(NUMERALS, records(q.stem), strict=True))
     if "which of these" in q.stem:
         return lambda choice: cost(policy(choice)) == find("cost of #", q.stem)
     return cost(policy(q.stem))
+
+
+@solves("rpart-prediction")
+def _(q):
+    assert "the yes and no at the top hold for every split" in q.stem
+    (value,) = (line for line in tree(q.figures[0]).leaf(policy(q.stem)).box if "%" not in line)
+    return int(value)
 
 
 @solves("drawn-classification-tree")
@@ -38,10 +47,13 @@ def _(q):
     return which([np.argmax(counts[root.leaf(case)]) == 0 for case in records(q.stem)])
 
 
-@solves("leaf-from-table")
+@solves("leaf-from-table", "every-leaf-mean")
 def _(q):
     root = tree(q.figures[0])
     costs = {leaf.text: [case["Cost"] for case in records(q.stem) if root.leaf(case) is leaf] for leaf in root.leaves()}
+    if "in each leaf" in q.stem:
+        means = {name: float(mean(own)) for name, own in costs.items()}
+        return lambda choice: all(abs(find(f"{name}: #", choice) - means[name]) < 0.00501 for name in means)
     if "RSS" in q.stem:
         return sum(map(rss, costs.values()))
     if "missing" in q.stem:
@@ -51,17 +63,47 @@ def _(q):
     return mean(costs[root.leaf(policy(q.stem)).text])
 
 
-@solves("tree-for-regions", "regions-for-tree")
-def _(q):
-    def predictions(svg):
-        points = list(product(np.arange(1.1, 10, 2), np.arange(0.93, 10, 2)))
-        if 'class="across"' in svg:
-            return list(map(Plot(svg).value_at, points))
-        root = tree(svg)
-        return [root.leaf({"X1": x, "X2": y}).text for x, y in points]
+def agree(drawing, regions):
+    """Whether a tree and a plot give the same name to each point. The plot says where any symbolic cuts are."""
+    root, plot = tree(drawing), Plot(regions)
+    cuts = {symbol: value for symbol, (_, value) in plot.symbols.items()}
+    tested = [node.text.split() for node in root.splits()]
+    if cuts and any(plot.symbols[symbol][0] != name for name, _, symbol in tested):
+        return False
+    points = product(np.arange(1.1, 10, 2), np.arange(0.93, 10, 2))
+    return all(root.leaf(cuts | dict(zip(plot.names, at, strict=True))).text == plot.value_at(at) for at in points)
 
-    wanted = predictions(q.figures[0])
-    return lambda choice: predictions(choice) == wanted
+
+@solves("regions-for-tree", "regions-with-symbolic-cuts")
+def _(q):
+    return partial(agree, q.figures[0])
+
+
+@solves("tree-for-regions")
+def _(q):
+    return lambda choice: agree(choice, q.figures[0])
+
+
+def in_set(conditions, case):
+    """Whether a case meets conditions such as 2 < X_1 \\le 6, X_2 > 4."""
+    for condition in conditions.replace("$", "").replace(r"\le", "≤").replace(r"\ge", "≥").split(","):
+        terms = condition.replace("_", "").split()
+        values = [float(case.get(term, term)) for term in terms[::2]]
+        if not all(COMPARISONS[sign](*pair) for sign, pair in zip(terms[1::2], pairwise(values), strict=True)):
+            return False
+    return True
+
+
+@solves("regions-as-sets")
+def _(q):
+    root = tree(q.figures[0])
+    cases = [{"X1": x, "X2": y} for x, y in product(range(11), repeat=2)]  # on the cuts, and between them
+
+    def right(choice):
+        sets = re.findall(r"R_(\d) = \\{X \\mid (.+?)\\}", choice)
+        return all([f"R{k}" for k, own in sets if in_set(own, case)] == [root.leaf(case).text] for case in cases)
+
+    return right
 
 
 @solves("leaf-from-scatterplot")
@@ -148,7 +190,8 @@ def _(q):
     values = [number(tree(svg).leaf(policy(q.stem)).text) for svg in q.figures]
     if "bagged" in q.stem:
         return mean(values)
-    return find("starts from #", q.stem) + find("lambda = #", q.stem) * sum(values)
+    start = find("starts from #", q.stem) if "start" in q.stem else 0
+    return start + find("lambda = #", q.stem) * sum(values)
 
 
 def nodes(stem):

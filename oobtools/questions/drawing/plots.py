@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from oobtools.questions.drawing.svg import BLUE, FULL, GREEN, INK, ORANGE, PANEL, element, picture, pixel, text
 from oobtools.questions.text import listed, num
@@ -15,15 +15,29 @@ _ROW = 20  # the height of a title or a legend
 
 @dataclass(frozen=True)
 class Axis:
-    """It runs from its first tick to its last."""
+    """It runs from its first tick to its last. If it has `symbols`, they are shown and no number is."""
 
     name: str
     ticks: Sequence[float]
+    symbols: Mapping[float, str] = field(default_factory=dict)
+
+    def labels(self) -> dict[float, str]:
+        return dict(sorted(self.symbols.items())) or {tick: num(tick) for tick in self.ticks}
+
+    def told(self, value: float) -> str:
+        """A place on it, in words that give away no more than the picture does."""
+        if not self.symbols:
+            return f"{value:g}"
+        return {self.ticks[0]: "start", self.ticks[-1]: "end", **self.symbols}[value]
 
     def share(self, value: float) -> float:
         return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
 
     def __str__(self) -> str:
+        if self.symbols:
+            return (
+                f"{self.name}, which passes {' and then '.join(self.labels().values())} between its start and its end"
+            )
         return f"{self.name}, from {num(self.ticks[0])} to {num(self.ticks[-1])}"
 
 
@@ -48,23 +62,25 @@ class Plot:
     def lines(self, segments: Sequence[Segment]) -> None:
         moves = "".join(f"M{self._places(segment)}" for segment in segments)
         self._marks.append(element("path", d=moves, stroke=INK, stroke_width=2, class_="lines"))
-        self._sentences.append(f"Lines run {listed(f'from {_pair(a)} to {_pair(b)}' for a, b in segments)}.")
+        runs = (f"from {self._pair(start)} to {self._pair(end)}" for start, end in segments)
+        self._sentences.append(f"Lines run {listed(runs)}.")
 
     def shade(self, corners: Sequence[Point]) -> None:
         self._marks.append(element("polygon", points=self._places(corners), fill=BLUE, fill_opacity=0.5, stroke=INK))
-        self._sentences.append(f"A shaded area has corners at {listed(map(_pair, corners))}.")
+        self._sentences.append(f"A shaded area has corners at {listed(map(self._pair, corners))}.")
 
     def shade_disc(self, centre: Point, radius: float) -> None:
         x, y = self._at(centre)
         size = self._across(radius) - self._across(0)
         self._marks.append(element("circle", cx=x, cy=y, r=size, fill=BLUE, fill_opacity=0.5, stroke=INK))
-        self._sentences.append(f"A shaded disc has centre {_pair(centre)} and radius {num(radius)}.")
+        self._sentences.append(f"A shaded disc has centre {self._pair(centre)} and radius {num(radius)}.")
 
     def regions(self, boxes: Mapping[Segment, str]) -> None:
         """Write in the middle of each box, which is given by its lowest corner and its highest."""
         for ((left, low), (right, high)), words in boxes.items():
             self._marks.append(text(*self._at(((left + right) / 2, (low + high) / 2)), words, class_="value"))
-            self._sentences.append(f"The region from {_pair((left, low))} to {_pair((right, high))} reads {words}.")
+            corners = f"{self._pair((left, low))} to {self._pair((right, high))}"
+            self._sentences.append(f"The region from {corners} reads {words}.")
 
     def dots(self, points: Sequence[Point], hollow: bool = False) -> None:
         """Filled circles or hollow squares, as one path to keep the picture small."""
@@ -78,7 +94,7 @@ class Plot:
             moves = "".join(f"M{self._places([point])}h0" for point in points)
             mark = element("path", d=moves, stroke=BLUE, stroke_width=size + 1, stroke_linecap="round", class_="dots")
         self._marks.append(mark)
-        self._sentences.append(f"{'Hollow squares' if hollow else 'Dots'} are at {listed(map(_pair, points))}.")
+        self._sentences.append(f"{'Hollow squares' if hollow else 'Dots'} are at {listed(map(self._pair, points))}.")
 
     def values(self, points: Mapping[Point, float]) -> None:
         """Dots, each with a number above it."""
@@ -91,7 +107,7 @@ class Plot:
     def cross(self, point: Point) -> None:
         moves = f"M{self._places([point])}m-6 -6l12 12m0 -12l-12 12"
         self._marks.append(element("path", d=moves, stroke=INK, stroke_width=2.5, class_="cross"))
-        self._sentences.append(f"A cross is at {_pair(point)}.")
+        self._sentences.append(f"A cross is at {self._pair(point)}.")
 
     def graph(self, pieces: Sequence[Sequence[Point]]) -> None:
         """One function, which may jump between its pieces."""
@@ -101,7 +117,7 @@ class Plot:
             )
             passed = _few(piece)
             kind = "A straight piece joins" if len(piece) == 2 else "A smooth curve passes through"
-            self._sentences.append(f"{kind} {listed(map(_pair, passed))}.")
+            self._sentences.append(f"{kind} {listed(map(self._pair, passed))}.")
 
     def curves(self, named: Mapping[str, Sequence[Point]], dotted: bool = False) -> None:
         """Curves and their legend. The order sets their looks, so it must say nothing about a hidden name."""
@@ -117,13 +133,13 @@ class Plot:
                 moves = "".join(f"M{self._places([point])}h0" for point in points)
                 parts.append(element("path", d=moves, stroke_width=6, stroke_linecap="round"))
             self._marks.append(element("g", "".join(parts), fill="none", stroke=colour, stroke_width=2, class_="curve"))
-            self._sentences.append(f"Curve {name} passes through {listed(map(_pair, _few(points)))}.")
+            self._sentences.append(f"Curve {name} passes through {listed(map(self._pair, _few(points)))}.")
             start += width
 
     def svg(self) -> str:
         left, right, top, bottom = self._left, self._right, self._top, self._bottom
-        across = {self._across(tick): num(tick) for tick in self._x.ticks}
-        up = {self._up(tick): num(tick) for tick in self._y.ticks}
+        across = {self._across(tick): label for tick, label in self._x.labels().items()}
+        up = {self._up(tick): label for tick, label in self._y.labels().items()}
         ticks = [*(f"M{pixel(x)} {bottom}v4" for x in across), *(f"M{left} {pixel(y)}h-4" for y in up)]
         middle = (top + bottom) / 2
         frame = [
@@ -147,6 +163,9 @@ class Plot:
     def _at(self, point: Point) -> Point:
         return self._across(point[0]), self._up(point[1])
 
+    def _pair(self, point: Point) -> str:
+        return f"({self._x.told(point[0])}, {self._y.told(round(point[1], 1))})"
+
     def _places(self, points: Iterable[Point]) -> str:
         return " ".join(f"{pixel(x)},{pixel(y)}" for x, y in map(self._at, points))
 
@@ -154,10 +173,6 @@ class Plot:
 def panel(numeral: str, across: str = "X1", up: str = "X2") -> Plot:
     """One of three small plots."""
     return Plot(Axis(across, (0, 10)), Axis(up, (0, 10)), PANEL, title=numeral)
-
-
-def _pair(point: Point) -> str:
-    return f"({point[0]:g}, {round(point[1], 1):g})"
 
 
 def _few(points: Sequence[Point]) -> Sequence[Point]:

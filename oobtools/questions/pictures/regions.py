@@ -1,148 +1,78 @@
 """Chapter 15: a tree and its regions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from statistics import fmean, median
 
-from oobtools.mistakes import Mistake, attribution, reading
+from oobtools.mistakes import reading
 from oobtools.mistakes.recurring import SUM_FOR_MEAN
 from oobtools.questions import leaves
 from oobtools.questions.drafts import Worded, Worked
 from oobtools.questions.draw import Draw
-from oobtools.questions.drawing.plots import Axis, Plot, Point, Segment
+from oobtools.questions.drawing.plots import Point
 from oobtools.questions.drawing.svg import CHOICE, FULL
-from oobtools.questions.drawing.trees import draw_tree
-from oobtools.questions.question import N_CHOICES, Choice, Draft, family
+from oobtools.questions.pictures.lookalikes import Lookalike, map_lookalikes, named
+from oobtools.questions.pictures.plane import CENTRES, PLANE, X1, X2, as_map, as_tree, leaf_at, placed, plot_of, span
+from oobtools.questions.question import Choice, Draft, family
 from oobtools.questions.text import bullets, listed, mean_of
 from oobtools.questions.topics import PREDICTING
-from oobtools.questions.tree import GOES_LEFT, Domain, Node, grow
-
-X1, X2 = "X1", "X2"
-# The plane is cut into squares of side 2, each known by its lower left corner. So every cut is an even number.
-PLANE: Domain = {X1: range(0, 10, 2), X2: range(0, 10, 2)}
-_CENTRES: list[Point] = list(product(range(1, 10, 2), range(1, 10, 2)))
-
-
-def box(node: Node) -> Segment:
-    across, up = ([int(value) for value in node.domain[name]] for name in (X1, X2))
-    return (across[0], up[0]), (across[-1] + 2, up[-1] + 2)
-
-
-def cuts(root: Node) -> list[Segment]:
-    """The line that each split draws: the lower or left edge of its right child."""
-    lines: list[Segment] = []
-    for node in root.splits():
-        (left, low), (right, high) = box(node.children[1])
-        lines.append(((left, low), (left, high) if node.rule and node.rule.name == X1 else (right, low)))
-    return lines
-
-
-def _plane(root: Node, width: int = FULL) -> Plot:
-    plot = Plot(Axis(X1, range(0, 11, 2)), Axis(X2, range(0, 11, 2)), width, height=200 if width == FULL else 130)
-    plot.lines(sorted(cuts(root)))  # in the order of the splits, they would tell the tree
-    return plot
-
-
-def _leaf_at(root: Node, point: Point) -> Node:
-    return root.leaf({X1: int(point[0]), X2: int(point[1])})
+from oobtools.questions.tree import Node, any_style, grow
 
 
 def _bounds(leaf: Node) -> str:
-    (left, low), (right, high) = box(leaf)
-    return f"{X1} from {left} to {right} and {X2} from {low} to {high}"
+    return " and ".join("{} from {} to {}".format(name, *span(leaf, name)) for name in PLANE)
 
 
-@dataclass(frozen=True)
-class _Model:
-    """A tree, and its leaves' predictions from left to right."""
-
-    root: Node
-    values: tuple[str, ...]
-
-    def predict(self, point: Point) -> str:
-        return self.values[self.root.leaves().index(_leaf_at(self.root, point))]
-
-    def as_tree(self, width: int = FULL) -> str:
-        return draw_tree(self.root, dict(zip(self.root.leaves(), self.values, strict=True)), width)
-
-    def as_regions(self, width: int = FULL) -> str:
-        plot = _plane(self.root, width)
-        plot.regions(dict(sorted(zip(map(box, self.root.leaves()), self.values, strict=True))))
-        return plot.svg()
+def _predictions(root: Node) -> tuple[str, ...]:
+    return tuple(leaf_at(root, point).name for point in CENTRES)
 
 
-def _transposed(node: Node) -> Node:
-    other = {X1: X2, X2: X1}
-    return Node(
-        {other[name]: values for name, values in node.domain.items()},
-        node.rule and replace(node.rule, name=other[node.rule.name]),
-        tuple(map(_transposed, node.children)),
-    )
-
-
-def _lookalikes(draw: Draw) -> dict[tuple[int, ...], _Model] | None:
-    """Eight models that differ in three ways. Any of them may be the key, so none is more typical than the rest."""
+def _match(draw: Draw, from_regions: bool) -> Draft | None:
     n_leaves, classes = draw.integer(4, 5), draw.angle([False, False, True])
     values = [str(value) for value in draw.sample(range(11, 99), n_leaves)]
     if classes:
         values = [["High", "Low"][(place + int(values[0])) % 2] for place in range(n_leaves)]
-    roots = [grow(draw, PLANE, n_leaves) for _ in range(2)]
-    if any(len({node.rule.name for node in root.splits() if node.rule}) == 1 for root in roots):
+    right, rival = (named(grow(draw, PLANE, n_leaves, any_style(draw)), values) for _ in range(2))
+    if any(len({rule.name for rule in root.rules()}) == 1 for root in (right, rival)):
         return None
-    models: dict[tuple[int, ...], _Model] = {}
-    for shape, root in enumerate(roots):
-        twig = draw.choice(node for node in root.splits() if len(node.leaves()) == 2)
-        at = root.leaves().index(twig.children[0])
-        swapped = [*values[:at], values[at + 1], values[at], *values[at + 2 :]]
-        for turned, crossed in product((0, 1), repeat=2):
-            models[shape, turned, crossed] = _Model(
-                _transposed(root) if turned else root, tuple(swapped if crossed else values)
-            )
-    predictions = {tuple(map(model.predict, _CENTRES)) for model in models.values()}
-    return models if len(predictions) == len(models) else None
-
-
-def _match(draw: Draw, from_regions: bool) -> Draft | None:
-    if not (models := _lookalikes(draw)):
+    others = map_lookalikes(draw, right, rival)
+    if len({_predictions(right), *(_predictions(other.root) for other in others)}) <= len(others):
         return None
-    key, *others = draw.sample(models, N_CHOICES)
-    right = models[key]
-    shown, offered = (_Model.as_regions, _Model.as_tree) if from_regions else (_Model.as_tree, _Model.as_regions)
-    causes: dict[tuple[int, ...], Mistake] = {(0, 1, 0): reading.AXES_SWAPPED, (0, 0, 1): attribution.BRANCHES_SWAPPED}
+    across = draw.choice(PLANE)
+
+    def drawn(root: Node, width: int, regions: bool) -> str:
+        return as_map(root, across, width) if regions else as_tree(root, width)
 
     cited: set[Point] = set()
 
-    def choice(other: tuple[int, ...]) -> Choice:
-        model = models[other]
-        faults = [point for point in _CENTRES if model.predict(point) != right.predict(point)]
+    def choice(other: Lookalike) -> Choice:
+        faults = [point for point in CENTRES if leaf_at(other.root, point).name != leaf_at(right, point).name]
         point = draw.choice([point for point in faults if point not in cited] or faults)
         cited.add(point)
         witness = (
-            f"At {X1} = {point[0]} and {X2} = {point[1]} this predicts {model.predict(point)}, "
-            f"but the {'plot' if from_regions else 'tree'} has {right.predict(point)}."
+            f"At {X1} = {point[0]} and {X2} = {point[1]} this predicts {leaf_at(other.root, point).name}, "
+            f"but the {'plot' if from_regions else 'tree'} has {leaf_at(right, point).name}."
         )
-        mistake = causes.get(tuple(a ^ b for a, b in zip(key, other, strict=True)))
-        return Choice(offered(model, CHOICE), f"{mistake.hint} {witness}" if mistake else witness, mistake)
+        return other.choice(drawn(other.root, CHOICE, not from_regions), witness, across)
 
     if from_regions:
-        stem = [
-            "The plot shows a tree's regions, and its prediction in each.",
-            f"Determine which tree it is. {GOES_LEFT}",
-        ]
+        stem = ["The plot shows a tree's regions, and its prediction in each.", "Determine which tree it is."]
     else:
-        stem = [f"This tree has two predictors. {GOES_LEFT}", "Determine which plot shows its regions and predictions."]
-    regions = [f"{_bounds(leaf)}: {value}." for leaf, value in zip(right.root.leaves(), right.values, strict=True)]
-    first = f"The first split, {right.root.rule}, is a line right across the plot."
+        stem = ["This tree has two predictors.", "Determine which plot shows its regions and predictions."]
+    regions = [f"{_bounds(leaf)}: {leaf.name}." for leaf in right.leaves()]
+    top = right.rules()[0]
+    first = (
+        f"{across} runs across, so the first split, {top}, is a {'vertical' if top.name == across else 'horizontal'} "
+        "line through the whole plot."
+    )
     return Worded(
         "regions",
         stem,
         [f"{first} Each later split cuts one region in two. From left to right, the leaves are:", bullets(regions)],
-        Choice(offered(right, CHOICE), f"Right. {first} Each leaf must agree with its region."),
+        Choice(drawn(right, CHOICE, not from_regions), f"Right. {first} Each leaf must agree with its region."),
         list(map(choice, others)),
         open_ended=True,
-        figures=[partial(shown, right)],
+        figures=[partial(drawn, right, FULL, from_regions)],
     )
 
 
@@ -159,15 +89,15 @@ def regions_for_tree(draw: Draw) -> Draft | None:
 def _scatter(draw: Draw, root: Node, each: int) -> dict[Node, list[Point]]:
     """Up to `each` points in each leaf, and no two in one square."""
     return {
-        leaf: [point for point in draw.shuffled(_CENTRES) if _leaf_at(root, point) is leaf][: draw.integer(3, each)]
+        leaf: [point for point in draw.shuffled(CENTRES) if leaf_at(root, point) is leaf][: draw.integer(3, each)]
         for leaf in root.leaves()
     }
 
 
-def _mean_at_cross(draw: Draw, root: Node) -> Draft | None:
+def _mean_at_cross(draw: Draw, root: Node, across: str) -> Draft | None:
     points = _scatter(draw, root, 4)
     leaf = draw.choice(points)
-    free = [point for point in _CENTRES if _leaf_at(root, point) is leaf and point not in points[leaf]]
+    free = [point for point in CENTRES if leaf_at(root, point) is leaf and point not in points[leaf]]
     if not free:
         return None
     cross, everywhere = draw.choice(free), sorted(point for inside in points.values() for point in inside)
@@ -176,9 +106,10 @@ def _mean_at_cross(draw: Draw, root: Node) -> Draft | None:
     parent = next(node for node in root.splits() if leaf in node.children)
 
     def figure() -> str:
-        plot = _plane(root)
-        plot.values({(across, up - 0.3): value for (across, up), value in y.items()})
-        plot.cross(cross)
+        plot = plot_of(root, across)
+        dots = sorted((placed(point, across), value) for point, value in y.items())
+        plot.values({(along, up - 0.3): value for (along, up), value in dots})
+        plot.cross(placed(cross, across))
         return plot.svg()
 
     return Worked(
@@ -209,7 +140,7 @@ def _mean_at_cross(draw: Draw, root: Node) -> Draft | None:
     )
 
 
-def _misclassified(draw: Draw, root: Node) -> Draft | None:
+def _misclassified(draw: Draw, root: Node, across: str) -> Draft | None:
     points = _scatter(draw, root, 8)
     lapsed: Mapping[Point, bool] = {point: draw.choice([True, False]) for each in points.values() for point in each}
     counts = {
@@ -220,9 +151,9 @@ def _misclassified(draw: Draw, root: Node) -> Draft | None:
         return None
 
     def figure() -> str:
-        plot = _plane(root)
+        plot = plot_of(root, across)
         for hollow in (False, True):
-            plot.dots(sorted(point for point in lapsed if lapsed[point] != hollow), hollow)
+            plot.dots(sorted(placed(point, across) for point in lapsed if lapsed[point] != hollow), hollow)
         return plot.svg()
 
     given = (
@@ -237,4 +168,4 @@ def leaf_from_scatterplot(draw: Draw) -> Draft | None:
     root = grow(draw, PLANE, 3)
     if any(len(leaf.domain[X1]) * len(leaf.domain[X2]) < 3 for leaf in root.leaves()):
         return None
-    return draw.angle([_mean_at_cross, _misclassified])(draw, root)
+    return draw.angle([_mean_at_cross, _misclassified])(draw, root, draw.choice(PLANE))

@@ -6,7 +6,7 @@ from functools import partial
 from oobtools.questions.draw import Draw
 from oobtools.questions.drawing.plots import Point, Segment, panel
 from oobtools.questions.forms import NUMERALS, Claim, which_of
-from oobtools.questions.pictures.regions import PLANE, cuts
+from oobtools.questions.pictures.plane import OTHER, PLANE, cuts
 from oobtools.questions.question import Draft, family
 from oobtools.questions.topics import TREES
 from oobtools.questions.tree import grow
@@ -56,27 +56,27 @@ def _impossible_partition(draw: Draw) -> tuple[list[Segment], str]:
     return [(turned(start), turned(end)) for start, end in lines], reason
 
 
-def _partition(numeral: str, lines: Sequence[Segment]) -> str:
-    plot = panel(numeral)
+def _partition(numeral: str, lines: Sequence[Segment], across: str) -> str:
+    plot = panel(numeral, across, OTHER[across])
     plot.lines(sorted((min(line), max(line)) for line in lines))
     return plot.svg()
 
 
 @family(TREES, conceptual=True)
 def possible_partitions(draw: Draw) -> Draft:
-    wanted = draw.angle([True, True, False])
+    wanted, across = draw.angle([True, True, False]), draw.choice(PLANE)
     claims, figures = [], []
     for numeral in NUMERALS:
         if possible := draw.choice([True, False]):
             root = grow(draw, PLANE, draw.integer(4, 6))
-            lines = cuts(root)
+            lines = cuts(root, across)
             reason = (
                 f"Split first at {root.rule}. Each other line then runs right across a region that is already there."
             )
         else:
             lines, reason = _impossible_partition(draw)
         claims.append(Claim(possible == wanted, reason, "is possible" if possible else "is impossible"))
-        figures.append(partial(_partition, numeral, lines))
+        figures.append(partial(_partition, numeral, lines, across))
     return which_of(
         "possible-regions",
         [
