@@ -29,3 +29,19 @@ def test_yes_goes_left_and_each_node_is_above_its_children():
     places = {text.get_text(): text.get_position() for text in ax.texts}
     assert [places[name] for name in ("A", "B", "C", "body: van")] == [(0, 2), (1, 2), (2, 1), (0.5, 1)]
     assert places["yes"][0] < places["age < 25"][0] < places["no"][0] and ax.yaxis_inverted()
+
+
+def test_yes_can_be_on_the_right():
+    ax = diagrams.tree(diagrams.Split("age", " > 25", "A", "B"), Figure().add_subplot(), yes_left=False)
+    across = {text.get_text(): text.get_position()[0] for text in ax.texts}
+    assert across["A"] < across["no"] < across["age > 25"] < across["yes"] < across["B"]
+
+
+def test_a_boxed_tree_has_level_leaves_and_marks_only_its_root():
+    root = diagrams.Split("age", " >= 25", "A", diagrams.Split("power", 90, "B", "C", box="inner"), box="top")
+    ax = diagrams.boxed_tree(root, Figure().add_subplot())
+    places = {text.get_text(): text.get_position() for text in ax.texts}
+    assert len(places) == len(ax.texts) and places["yes"][0] < places["top"][0] < places["no"][0]
+    assert [places[leaf] for leaf in "ABC"] == [(0, 2), (1, 2), (2, 2)]
+    depths = [places[words][1] for words in ("top", "age >= 25", "inner", "power < 90", "B")]
+    assert depths == sorted(set(depths)) and ax.yaxis_inverted()

@@ -178,5 +178,4 @@ def test_the_reader_by_habit_is_often_wrong(name, monkeypatch):
     assert not any(map(is_wrong, sweep(name)[:10]))
     monkeypatch.setattr(Drawn, "branch", by_habit)
     wrong = mean(map(is_wrong, sweep(name)[:60]))
-    print("HABIT", name, wrong)
     assert wrong > 0.4
