@@ -1,7 +1,12 @@
 """The ways in which a drawn tree is misread."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from oobtools.mistakes import Mistake, attribution, reading
-from oobtools.questions.tree import Case, Node, Reader, Rule
+from oobtools.questions.drafts import wrong
+from oobtools.questions.question import Choice
+from oobtools.questions.tree import Case, Node, Reader, Rule, Value
 
 
 def wrong_at_cut(rule: Rule, case: Case) -> bool:
@@ -21,13 +26,32 @@ def wrong_branch_mistake(root: Node) -> Mistake:
     return attribution.BRANCHES_SWAPPED if root.rules()[0].yes_left else reading.YES_TAKEN_AS_LEFT
 
 
+def _turns(root: Node, reader: Reader) -> list[bool]:
+    """Where a reader sends each kind of value, at each rule."""
+
+    def kinds(rule: Rule) -> Sequence[Value]:
+        return root.domain[rule.name] if rule.levels else (rule.cut - 1, rule.cut, rule.cut + 1)
+
+    return [reader(rule, {rule.name: value}) for rule in root.rules() for value in kinds(rule)]
+
+
 def misreaders(root: Node) -> dict[Mistake, Reader]:
-    """Where two of them give one answer, the earlier is the likelier cause."""
-    return {
+    """Habit is left out where it comes to just the same as a narrower mistake, as when every sign is ≤."""
+    readers: dict[Mistake, Reader] = {
         reading.CUT_SENT_WRONG_WAY: wrong_at_cut,
-        reading.READ_BY_HABIT: by_habit,
         wrong_branch_mistake(root): wrong_branch,
     }
+    if _turns(root, by_habit) in [_turns(root, reader) for reader in readers.values()]:
+        return readers
+    return {reading.READ_BY_HABIT: by_habit, **readers}
+
+
+def blamed(choice: Choice, mistakes: Sequence[Mistake]) -> Choice:
+    """A wrong choice, with the hint of each mistake that gives it put before its own reason."""
+    if not mistakes:
+        return choice
+    hinted = wrong(choice.text, *mistakes)
+    return replace(choice, why=f"{hinted.why} {choice.why}", mistake=hinted.mistake)
 
 
 def misread_leaves(root: Node, case: Case) -> dict[Mistake, Node]:

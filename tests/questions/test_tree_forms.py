@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from functools import cache
 from numbers import Real
 from statistics import mean
@@ -143,6 +144,19 @@ def test_a_choice_that_names_a_misreading_is_what_it_gives(name, monkeypatch):
         monkeypatch.setattr(Drawn, "branch", branch)
         for question, k in naming(name, mistake):
             assert k in picks(name, question), (mistake.name, question)
+
+
+@pytest.mark.parametrize("name", [*WITH_CASES, *RANKINGS, "rpart-prediction", "every-leaf-mean"])
+def test_a_choice_that_names_habit_comes_of_no_other_misreading(name, monkeypatch):
+    named = naming(name, reading.READ_BY_HABIT)
+    assert named
+    for rival in (reading.CUT_SENT_WRONG_WAY, attribution.BRANCHES_SWAPPED):
+        monkeypatch.setattr(Drawn, "branch", MISREADINGS[rival])
+        for question, k in named:
+            # A reader who finds a leaf empty, two policies tied or two choices right would think again.
+            with suppress(ValueError, AssertionError):
+                if picks(name, question) == [k]:
+                    pytest.fail(f"{rival.name} gives choice {k} too: {question}")
 
 
 @pytest.mark.parametrize("name", MAPS)

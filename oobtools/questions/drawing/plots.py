@@ -49,6 +49,8 @@ class Plot:
     ) -> None:
         self._x, self._y, self._width, self._title = x, y, width, title
         self._left, self._right = (42, width - 16) if width == FULL else (30, width - 8)
+        if y.symbols:  # They are wider than a digit, and may be level with the axis's name.
+            self._left = 42
         self._top = 8 + _ROW * (bool(title) or legend)
         self._bottom = self._top + (height or self._right - self._left)
         self._marks: list[str] = []

@@ -14,7 +14,7 @@ from oobtools.questions.drafts import Numeric, Worded, wrong
 from oobtools.questions.draw import Draw
 from oobtools.questions.drawing.trees import draw_tree
 from oobtools.questions.forms import NUMERALS, Claim, Figures, ordering, which_of
-from oobtools.questions.misreading import misread_leaves, misreaders
+from oobtools.questions.misreading import blamed, misread_leaves, misreaders
 from oobtools.questions.question import NOT_GIVEN, Choice, Draft, Layout, Plan, family
 from oobtools.questions.slips import changed
 from oobtools.questions.text import bullets, num, table
@@ -33,29 +33,27 @@ Numerals = tuple[str, ...]
 
 @dataclass(frozen=True)
 class _Diagnosed(Draft):
-    """A draft whose choices are lists of numerals, with the mistake that gives each of some lists."""
+    """A draft whose choices are lists of numerals, with the mistakes that give each of some lists."""
 
     draft: Draft
-    mistakes: Mapping[Numerals, Mistake]
+    mistakes: Mapping[Numerals, Sequence[Mistake]]
 
     def lay_out(self, draw: Draw, plan: Plan) -> Layout | None:
         if not (layout := self.draft.lay_out(draw, plan)):
             return None
-        choices = list(layout.choices)
-        for place, choice in enumerate(choices):
-            mistake = self.mistakes.get(tuple(re.findall("I+", choice.text)))
-            if mistake and choice.text != NOT_GIVEN:
-                choices[place] = replace(choice, why=f"{mistake.hint} {choice.why}", mistake=mistake)
-        return replace(layout, choices=choices)
+        return replace(layout, choices=[blamed(choice, self._behind(choice.text)) for choice in layout.choices])
+
+    def _behind(self, text: str) -> Sequence[Mistake]:
+        return () if text == NOT_GIVEN else self.mistakes.get(tuple(re.findall("I+", text)), ())
 
 
 def _diagnosed(draft: Draft, root: Node, answer: Callable[[Reader], Numerals | None]) -> _Diagnosed:
     """`answer` gives a reader's list, or None if the reader comes to none."""
-    mistakes: dict[Numerals, Mistake] = {}
+    mistakes: dict[Numerals, list[Mistake]] = {}
     for mistake, reader in misreaders(root).items():
         numerals = answer(reader)
         if numerals is not None and numerals != answer(Rule.goes_left):
-            mistakes.setdefault(numerals, mistake)
+            mistakes.setdefault(numerals, []).append(mistake)
     return _Diagnosed(draft.label, draft.stem, draft.solution, draft, mistakes, figures=draft.figures)
 
 
@@ -139,8 +137,7 @@ def _every_prediction(draw: Draw, tree: _CostTree) -> Draft:
             for numeral, case, leaf in zip(NUMERALS, cases, reached, strict=True)
             if leaf is not root.leaf(case)
         )
-        mistake = next((mistake for mistake in misread if misread[mistake] == reached), None)
-        return Choice(text(reached), f"{mistake.hint} {faults}" if mistake else faults, mistake)
+        return blamed(Choice(text(reached), faults), [mistake for mistake in misread if misread[mistake] == reached])
 
     return Worded(
         _SECTION,
@@ -178,11 +175,12 @@ def _policy_for_prediction(draw: Draw, tree: _CostTree) -> Draft:
     cost = tree.cost(case)
 
     def choice(other: Case) -> Choice:
-        why = f"{root.route(other)}. It gets {tree.cost(other)}."
-        for mistake, reader in misreaders(root).items():
-            if tree.cost(other, reader) == cost != tree.cost(case, reader):
-                return Choice(described(other), f"{mistake.hint} {why}", mistake)
-        return Choice(described(other), why)
+        mistakes = [
+            mistake
+            for mistake, reader in misreaders(root).items()
+            if tree.cost(other, reader) == cost != tree.cost(case, reader)
+        ]
+        return blamed(Choice(described(other), f"{root.route(other)}. It gets {tree.cost(other)}."), mistakes)
 
     return Worded(
         _SECTION,

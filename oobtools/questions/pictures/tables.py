@@ -1,5 +1,6 @@
 """Chapter 15: a drawn tree's leaf values, from a table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress, product
@@ -182,9 +183,17 @@ def _leaf_values(data: _Training, at_cut: bool, branch: bool, middle: bool) -> l
     return [median(costs) if middle else fmean(costs) for costs in held] if all(held) else None
 
 
-def _after(made: tuple[Mistake, ...], text: str) -> Choice:
-    if len(made) == 1:
-        return wrong(text, made[0])
+def _listing(data: _Training, values: Iterable[float]) -> str:
+    parts = (f"{name}: {rounded(value, 2)}" for name, value in zip(data.names.values(), values, strict=True))
+    return ";  \n".join(parts)  # two spaces make a line break in Markdown
+
+
+def _after(made: tuple[Mistake, ...], text: str, habit_gives: str | None) -> Choice:
+    causes = [*made] if len(made) == 1 else []
+    if text == habit_gives:
+        causes.append(reading.READ_BY_HABIT)
+    if causes:
+        return wrong(text, *causes)
     return Choice(text, f"This comes of more than one mistake: {'; '.join(mistake.name for mistake in made)}.")
 
 
@@ -198,11 +207,12 @@ def every_leaf_mean(draw: Draw) -> Draft | None:
     for flags in product((False, True), repeat=3):
         if not (values := _leaf_values(data, *flags)):
             return None
-        parts = (f"{name}: {rounded(value, 2)}" for name, value in zip(data.names.values(), values, strict=True))
-        texts[tuple(compress(mistakes, flags))] = ";  \n".join(parts)  # two spaces make a line break in Markdown
+        texts[tuple(compress(mistakes, flags))] = _listing(data, values)
     if len(set(texts.values())) < len(texts):
         return None
     right = texts.pop(())
+    by_habit = data.misread().get(reading.READ_BY_HABIT)
+    habit_gives = _listing(data, map(fmean, by_habit.values())) if by_habit else None
     method = "Send each policy down the tree, and average the costs in each leaf."
     held = {name: data.costs_in(leaf) for leaf, name in data.names.items()}
     steps = (f"{name} holds {listed(costs)}, so it predicts ${mean_of(costs)}$." for name, costs in held.items())
@@ -211,7 +221,7 @@ def every_leaf_mean(draw: Draw) -> Draft | None:
         [*data.given(), "Calculate the prediction in each leaf."],
         [method, bullets(steps), f"{right}."],
         Choice(right, f"Right. {method}"),
-        [_after(made, texts[made]) for made in draw.shuffled(texts)],
+        [_after(made, texts[made], habit_gives) for made in draw.shuffled(texts)],
         open_ended=True,
         figures=data.figures(),
     )
