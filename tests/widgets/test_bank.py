@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 from support.reader import bank_index
@@ -55,6 +57,15 @@ def test_every_family_of_the_whole_book_can_be_shown_on_a_phone(visit, whole_sit
 def test_one_question_is_a_small_download(whole_site):
     sizes = {path.name: path.stat().st_size for path in (whole_site / bank.FOLDER).iterdir()}
     assert sizes.pop("index.js") < 80_000 and max(sizes.values()) < bank.PART_BYTES + 100
+
+
+def test_each_statement_in_the_bank_carries_its_idea(whole_site):
+    paths = [path for form in ("statements", "one-true") for path in (whole_site / bank.FOLDER).glob(f"*-{form}-*.js")]
+    records = [record for path in paths for record in json.loads(path.read_text().split(", ", 1)[1].rstrip(");\n"))]
+    assert records
+    for record in records:
+        statements = 3 if "III." in record["stem"] else 4 if "if any" in record["stem"] else 5
+        assert len(set(record["ideas"])) == statements, record["stem"]
 
 
 def test_a_course_without_part_four_keeps_its_tree_questions_and_links_only_to_its_own_pages(site):

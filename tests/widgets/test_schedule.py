@@ -1,9 +1,10 @@
 """What practice asks, over a long run: the topics' shares, and how soon an idea comes again."""
 
+import json
 from collections import Counter
 
 import pytest
-from support.reader import banked
+from support.reader import PROGRESS, banked
 
 from oobtools.questions import FAMILIES
 from oobtools.questions.concepts import STATEMENTS
@@ -28,9 +29,10 @@ SKIP = """async (length) => {
 }"""
 
 
-def run(visit, whole_site, query, length):
+def run(visit, whole_site, query, length, answers=()):
     reader = visit("practice", whole_site)
-    reader.page.evaluate("localStorage.clear()")
+    progress = json.dumps({"format": PROGRESS, "version": 1, "answers": answers})
+    reader.page.evaluate("([key, text]) => { localStorage.clear(); localStorage[key] = text; }", [PROGRESS, progress])
     reader.page.goto(f"{reader.page.url}?{query}")
     reader.form().wait_for()
     return reader.page.evaluate(SKIP, length)
@@ -50,9 +52,13 @@ def test_each_topic_gets_its_share_whatever_its_number_of_families(visit, whole_
         assert abs(topics[topic] - 89 * share / sum(shares.values())) < 2, topic
 
 
-def test_statements_keep_clear_of_the_ideas_just_shown(visit, whole_site):
-    name, bank = max(STATEMENTS.items(), key=lambda pair: len(pair[1]["ideas"]))
-    questions = banked(f"{name}-statements", True)
+def test_statements_keep_clear_of_the_ideas_just_shown_even_after_a_named_mistake(visit, whole_site):
+    with_traps = [name for name, bank in STATEMENTS.items() if any("mistake" in idea for idea in bank["ideas"])]
+    name = max(with_traps, key=lambda name: len(STATEMENTS[name]["ideas"]))
+    family, bank = f"{name}-statements", STATEMENTS[name]
+    questions = banked(family, True)
+    mistake = next(mistake.name for question in questions.values() for mistake in question.mistakes if mistake)
+    miss = {"at": 0, "family": family, "question": "0", "right": False, "mistake": mistake}
 
     def ideas_in(id_):
         text = "\n".join([questions[id_].stem, *questions[id_].choices])
@@ -60,7 +66,7 @@ def test_statements_keep_clear_of_the_ideas_just_shown(visit, whole_site):
         return {true for true, false in sides if true in text or false in text}
 
     shown, unasked = set(), set(questions)
-    for _, id_ in run(visit, whole_site, f"families={name}-statements", 12):
+    for _, id_ in run(visit, whole_site, f"families={family}", 12, [miss]):
         if any(not ideas_in(other) & shown for other in unasked):
             assert not ideas_in(id_) & shown
         assert len(ideas_in(id_)) >= 3
