@@ -126,16 +126,24 @@ def test_wording_does_not_show_which_statements_are_true(label):
     assert abs(np.concatenate(list(by_bank.values())).mean() - 0.5) < 0.05
 
 
+def test_every_case_has_its_own_reason():
+    cases = [case for bank in SCENARIOS.values() for option in bank["options"] for case in option["cases"]]
+    assert len({case["reason"] for case in cases}) == len(cases)
+
+
 @pytest.mark.parametrize("name", SCENARIOS)
 @pytest.mark.slow  # it needs every seed
 def test_the_key_is_the_option_whose_case_is_told(name):
     options = SCENARIOS[name]["options"]
-    cases = {re.sub("[«»]", "", case): option["text"] for option in options for case in option["cases"]}
+    cases = {re.sub("[«»]", "", case["text"]): (option, case) for option in options for case in option["cases"]}
     told = set()
     for question in sweep(f"{name}-scenarios"):
-        (case,) = (case for case in cases if case in question.stem)
-        assert question.choices[question.answer] == cases[case]
-        told.add(case)
+        (text,) = (text for text in cases if text in question.stem)
+        option, case = cases[text]
+        assert question.choices[question.answer] == option["text"]
+        assert question.why[question.answer].endswith(case["reason"]) and question.solution.endswith(case["reason"])
+        assert {section.label for sections in question.reading for section in sections} == {case["section"]}
+        told.add(text)
     assert told == set(cases)
     # A case in new words would come back to a reader who had just missed it.
     assert len({question.stem for question in sweep(f"{name}-scenarios")}) == len(cases)

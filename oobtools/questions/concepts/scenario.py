@@ -12,11 +12,20 @@ from oobtools.questions.draw import Draw
 from oobtools.questions.question import Choice, Writer
 
 
-class Option(TypedDict):
-    text: str
+class Case(TypedDict):
+    """`reason` says why its option answers this case, and `section` teaches that."""
+
     section: str
+    text: str
+    reason: str
+
+
+class Option(TypedDict):
+    """`means` says when the option is right, for a reader who chose it wrongly."""
+
+    text: str
     means: str
-    cases: list[str]
+    cases: list[Case]
 
 
 class ScenarioBank(TypedDict):
@@ -31,19 +40,19 @@ class ScenarioBank(TypedDict):
 
 def scenario_writer(bank: ScenarioBank) -> Writer:
     # A case keeps its one target. With another noun it would pass for a question that the reader hasn't seen.
-    cases = (case for option in bank["options"] for case in option["cases"])
+    cases = (case["text"] for option in bank["options"] for case in option["cases"])
     targets = dict(zip(cases, cycle(bank.get("targets", [""])), strict=False))
 
     def write(draw: Draw) -> Worded:
         right, *wrong = draw.shuffled(bank["options"])
         case = draw.choice(right["cases"])
-        opening = bank.get("opening", "").format(target=targets[case])
-        before, clue, after = re.split("[«»]", case)
+        opening = bank.get("opening", "").format(target=targets[case["text"]])
+        before, clue, after = re.split("[«»]", case["text"])
         return Worded(
-            right["section"],
+            case["section"],
             [f"{opening} {before}{clue}{after}".strip(), bank["ask"]],
-            [f"The deciding words are “{clue}”.", right["means"]],
-            Choice(right["text"], f"Right. {right['means']}"),
+            [f"The deciding words are “{clue}”.", case["reason"]],
+            Choice(right["text"], f"Right. {case['reason']}"),
             [Choice(option["text"], f"{option['means']} That does not fit “{clue}”.") for option in wrong],
         )
 
