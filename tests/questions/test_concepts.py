@@ -13,9 +13,22 @@ from oobtools.questions.outcomes import OUTCOMES
 from oobtools.questions.question import NOT_GIVEN
 
 BANK_OF = {f"{name}-statements": bank for name, bank in STATEMENTS.items()}
-BANK_OF["flexibility-one-true"] = STATEMENTS["flexibility"]
+BANK_OF |= {f"{name}-one-true": STATEMENTS[name] for name in ("flexibility", "bagging")}
 NUMERALS, NOT_TRUE, ONE_TRUE = "are true.", "is **not** true.", "is true, if any."
-ABSOLUTE = r"\b(always|never|must|only|cannot|every|exactly|sure|guarantees|proves|whatever)\b"
+ABSOLUTES = [
+    "always",
+    "never",
+    "must",
+    "only",
+    "cannot",
+    "every",
+    "exactly",
+    "sure",
+    "guarantees",
+    "proves",
+    "whatever",
+]
+ABSOLUTE = rf"\b({'|'.join(ABSOLUTES)})\b"
 HEDGED = r"\b(can|may|could|tends?|usually|typically|generally|normally|roughly|possible)\b"
 # Each takes a bank's statements, and guesses which are true.
 RULES = {
@@ -49,6 +62,11 @@ def right_guesses(rule, bank):
 def test_the_statements_are_many_and_each_has_its_own_reason():
     sides = [idea[side] for bank in STATEMENTS.values() for idea in bank["ideas"] for side in ("true", "false")]
     assert len({side["text"] for side in sides}) == len({side["reason"] for side in sides}) == len(sides) >= 250
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_every_outcome_of_the_exam_has_thirty_ideas(outcome):
+    assert sum(len(bank["ideas"]) for bank in exam_banks(outcome).values()) >= 30
 
 
 @pytest.mark.parametrize("name", STATEMENTS)
@@ -124,6 +142,14 @@ def test_wording_does_not_show_which_statements_are_true(label):
     by_bank = {name: right_guesses(RULES[label], bank) for name, bank in STATEMENTS.items()}
     assert {name: right.mean() for name, right in by_bank.items() if abs(right.mean() - 0.5) > 0.15} == {}
     assert abs(np.concatenate(list(by_bank.values())).mean() - 0.5) < 0.05
+
+
+@pytest.mark.parametrize("word", ABSOLUTES)
+def test_no_absolute_word_leans_true_or_false_by_itself(word):
+    statements = [pair for bank in STATEMENTS.values() for pair in truths(bank).items()]
+    verdicts = [true for text, true in statements if re.search(rf"\b{word}\b", text, re.I)]
+    # A lead of two tells a reader nothing, however rare the word.
+    assert abs(verdicts.count(True) - verdicts.count(False)) <= max(2, 0.2 * len(verdicts))
 
 
 def test_every_case_has_its_own_reason():

@@ -22,15 +22,17 @@ def _family(name: str, bank: StatementBank | ScenarioBank, write: Writer) -> Fam
     return Family(name, bank["topic"], bank["beyond_exam"], write, conceptual=True, primer=bank.get("primer", False))
 
 
-def _one_true(name: str, about: str) -> Family:
-    """A further family from a bank of statements: four of them, of which one or none is true."""
+def _one_true(name: str, section: str, about: str) -> Family:
+    """A further family from a bank of statements: its ideas on one section, of which one or none is true."""
     bank = STATEMENTS[name].copy()
+    bank["ideas"] = [idea for idea in bank["ideas"] if idea["section"] == section]
     bank["about"], bank["forms"] = about, ["one-true"]
     return _family(f"{name}-one-true", bank, statement_writer(bank))
 
 
 CONCEPTS = [
     *(_family(f"{name}-statements", bank, statement_writer(bank)) for name, bank in STATEMENTS.items()),
-    _one_true("flexibility", about="flexibility"),
+    _one_true("flexibility", section="flexibility", about="flexibility and interpretability"),
+    _one_true("bagging", section="random-forests", about="a random forest with $p$ predictors"),
     *(_family(f"{name}-scenarios", bank, scenario_writer(bank)) for name, bank in SCENARIOS.items()),
 ]
