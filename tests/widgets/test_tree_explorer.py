@@ -204,6 +204,9 @@ def test_a_pruned_tree_grows_again_and_undo_brings_back_the_whole(reader):
         assert shape(shown_tree(reader))[2:] == (None, None)
         reader.press("Undo")
         assert shown_tree(reader) == whole
+    reader.part("alpha").press("End")
+    reader.press("Undo")
+    assert shown_tree(reader) == whole
 
 
 def test_a_double_click_makes_one_split_or_undoes_one(reader):

@@ -93,6 +93,7 @@ oob.widget("tree-explorer", (parts) => {
   }
 
   function undo() {
+    if (leaves(kept()).length < leaves(grown()).length) return changed("Undid the pruning.");
     if (history.length === 1) return;
     history.pop();
     changed("Undid the last change.");
