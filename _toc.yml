@@ -38,6 +38,8 @@ parts:
   - caption: Exam practice
     chapters:
       - file: book/exam-map
+      - file: book/exam-samples
+      - file: book/exam-key
       - file: book/practice
       - file: book/mock
       - file: book/back/formulas

@@ -1,3 +1,4 @@
+import re
 import shutil
 from urllib.parse import quote, urlsplit
 
@@ -23,15 +24,20 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def whole_site(tmp_path_factory):
-    """The exam map and every family, with a stand-in for each chapter."""
+    """The pages on the exam and every family, with a stand-in for each chapter."""
     root = tmp_path_factory.mktemp("whole")
     small_site.write(root)
-    shutil.copy(small_site.COURSE / "book/exam-map.md", root / "book")
+    exam_pages = ("exam-map", "exam-samples", "exam-key")
+    for page in exam_pages:
+        shutil.copy(small_site.COURSE / f"book/{page}.md", root / "book")
+    (root / "book/left-out.md").write_text("(formulas)=\n# Formula sheet\n")
     chapters = dict.fromkeys(section.page for section in SECTIONS.values())
     for page in chapters:
         sections = (f"({s.label})=\n## {s.heading}\n\nWords.\n\n" for s in SECTIONS.values() if s.page == page)
-        (root / f"book/{page}.md").write_text(f"# About {page[3:]}\n\n{''.join(sections)}```{{practice}}\n```\n")
-    small_site.write_toc(root, [f"book/{page}" for page in ("intro", *chapters, "exam-map", "practice", "mock")])
+        label = re.search(r"^\(ch-.+", (small_site.COURSE / f"book/{page}.md").read_text("utf-8"), re.M)[0]
+        text = f"{label}\n# About {page[3:]}\n\n{''.join(sections)}```{{practice}}\n```\n"
+        (root / f"book/{page}.md").write_text(text)
+    small_site.write_toc(root, [f"book/{page}" for page in ("intro", *chapters, *exam_pages, "practice", "mock")])
     return small_site.build(root)
 
 
