@@ -19,7 +19,7 @@ from oobtools import mistakes, problems
 from oobtools.audiences import RECEIVERS, Audience
 from oobtools.library import LIBRARY, files_for
 
-USED_WITHOUT_AN_IMPORT = {"jupyterlite-core", "jupyterlite-pyodide-kernel", "sphinx-exercise", "sphinx-mathjax-offline"}
+USED_WITHOUT_AN_IMPORT = {"jupyterlite-core", "jupyterlite-pyodide-kernel", "sphinx-mathjax-offline"}
 USED_WITHOUT_AN_IMPORT |= {"mpmath", "tzdata"}  # copied into the browser's Python, and zoneinfo's data on Windows
 
 
