@@ -82,6 +82,7 @@ _CHAPTERS = {
     "13-three-claims": {
         "three-claims": "Three different claims",
         "effect": "Importance is not effect",
+        "subgroups": "Test error, overall and by subgroup",
         "proxy-target": "When the target is a stand-in",
     },
     "14-learning": {
