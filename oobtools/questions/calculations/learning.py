@@ -44,7 +44,7 @@ def sum_of_squared_errors(draw: Draw) -> Draft:
     else:
         given = f"The table gives {n} observations. A fitted model predicts $\\hat f(x) = {intercept} + {num(slope)}x$."
     return Numeric(
-        "training-test",
+        "accuracy-measures",
         [given, table(columns), "Calculate the sum of squared errors for these observations."],
         [
             "Subtract each prediction from its response, square the difference, and add the squares.",
