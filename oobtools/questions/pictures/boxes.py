@@ -15,6 +15,7 @@ from oobtools.questions.tree import POLICIES, Node, Style, described, grow
 
 _RPART = Style(("<", ">="), among="=")
 _LEAVES = 5
+_LETTERS = 14  # in a rule that fits between its neighbours
 
 
 def _shares(draw: Draw, root: Node) -> dict[Node, int]:
@@ -35,6 +36,8 @@ def _values(draw: Draw, root: Node, shares: dict[Node, int]) -> dict[Node, int]:
 @family(PREDICTING)
 def rpart_prediction(draw: Draw) -> Draft | None:
     root = grow(draw, POLICIES, _LEAVES, _RPART)
+    if any(len(str(node.rule)) > _LETTERS for node in root.splits()):
+        return None
     leaf = draw.choice(root.leaves())
     case = root.case_for(draw, leaf)
     if not any(rule.sign == ">=" for rule in root.asked(case)):
