@@ -103,11 +103,20 @@ class Student:
         self.page.keyboard.press("ControlOrMeta+a")
         self.page.keyboard.insert_text(code)
 
-    def add_cell(self, below, code):
-        self.cell(below).locator(".cm-content").click()
-        for key in ("Escape", "b", "Enter"):
+    def press(self, holding, *keys):
+        """Select a cell, and press keys in Jupyter's command mode."""
+        self.cell(holding).locator(".cm-content").click()
+        for key in ("Escape", *keys):
             self.page.keyboard.press(key)
+
+    def add_cell(self, below, code):
+        self.press(below, "b", "Enter")
         self.page.keyboard.insert_text(code)
+
+    def choose_command(self, command):
+        self.page.keyboard.press("ControlOrMeta+Shift+c")
+        self.page.locator(".lm-CommandPalette-input").fill(command)
+        self.page.locator(".lm-CommandPalette-item", has_text=command).first.click()
 
     def run_all(self):
         self.button("Run all").click()

@@ -140,11 +140,18 @@ def test_jupyters_own_file_commands_lose_nothing(context, home):
     student = Student(context, home, "own")
     student.type("answer =", "answer = 'mine'")
     for command in ("Reload Notebook from Disk", "Close Tab", "Close and Shut Down Notebook", "New Notebook"):
-        student.page.keyboard.press("ControlOrMeta+Shift+c")
-        student.page.locator(".lm-CommandPalette-input").fill(command)
-        student.page.locator(".lm-CommandPalette-item", has_text=command).first.click()
+        student.choose_command(command)
         expect(student.status).to_contain_text("This page keeps one notebook")
         assert holds(student, "answer = 'mine'") and len(context.pages) == 1
+
+
+@pytest.mark.parametrize("command", ["Save Notebook As", "Export Notebook: Notebook"])
+def test_jupyters_own_downloads_hold_the_last_edit(context, home, command):
+    student = Student(context, home, "own")
+    student.type("answer =", "answer = 'mine'")
+    with student.page.expect_download() as download:
+        student.choose_command(command)
+    assert "answer = 'mine'" in sources(json.loads(download.value.path().read_bytes())).values()
 
 
 def test_a_notebook_that_an_earlier_site_saved_opens_whole(context, home):

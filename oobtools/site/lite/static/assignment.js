@@ -151,7 +151,8 @@ function connectCommands(commands, notebook) {
     if ([RUN_ALL, "notebook:restart-run-all", "runmenu:restart-and-run-all"].includes(id)) return notebook.runAll();
     if (["notebook:interrupt-kernel", "kernelmenu:interrupt"].includes(id)) return notebook.python.stop();
     if (id === "docmanager:save") return notebook.saver.save();
-    if (id === "docmanager:save-as") return notebook.download();
+    // Jupyter would export its own file, which is the notebook as it was when the page opened.
+    if (["docmanager:save-as", "notebook:export-to-format"].includes(id)) return notebook.download();
     if (FILE_COMMANDS.test(id)) return say("This page keeps one notebook. To start afresh or open a copy, choose Your work.");
     return execute(id, options);
   };
