@@ -65,6 +65,24 @@ def test_a_student_finishes_regression_and_both_graders_give_the_total_that_was_
     expect(student.total).to_have_text(f"Marks so far: {result.score:g} of 20")
 
 
+def test_an_answers_cell_that_was_copied_or_split_is_graded_as_it_was_shown(context, home, tmp_path):
+    """Each piece carries the answer's label, and a grader marks the last one that has it."""
+    student = Student(context, home, "regression")
+    student.type("student_id =", "student_id = 'student01'")
+    student.type("my_counts =", "my_counts = 0")
+    student.press("my_counts = 0", "c")
+    student.type("my_counts = 0", "left_out = problem.inbag == 0\nmy_counts = left_out.sum(axis=1)")
+    for key in ("Home", "Control+Shift+Minus"):
+        student.page.keyboard.press(key)
+    student.press("check.counts.mark", "v")
+    expect(student.cell("my_counts = 0")).to_be_visible()
+    student.run_all()
+    expect(student.total).to_have_text("Marks so far: 1 of 20")
+    notebook = student.download()[1]
+    assert graded(notebook, tmp_path / "ours").score == 1
+    assert len(sources(notebook)) == len(notebook["cells"]) == len(RELEASED["cells"]) + 2
+
+
 @pytest.mark.usefixtures("no_python")
 def test_work_survives_a_reload_a_closed_tab_a_second_tab_and_a_new_release(context, home):
     student = Student(context, home, "regression")

@@ -45,7 +45,8 @@ export function carryOver(work, before, release) {
       if (unchanged) continue;
     }
     // The student's own cell, or an answer to a question that has gone. Either stays, as an ordinary cell.
-    if (edited) cells.splice(position++, 0, { ...own, id: released ? undefined : own.id, metadata: {} });
+    const id = cells.some((cell) => cell.id === own.id) ? undefined : own.id;
+    if (edited) cells.splice(position++, 0, { ...own, id, metadata: {} });
   }
   return { ...release, cells, metadata: { ...release.metadata, [RELEASED]: textsOf(release) } };
 }

@@ -11,7 +11,10 @@ const runnable = (notebook) => notebook.cells.filter((cell) => cell.cell_type ==
 const addsUp = (cell) => cell.cell_type === "code" && ADDS_UP.test(textOf(cell));
 const printedBy = (cell) => cell.outputs.flatMap((output) => output.text ?? []).join("");
 
-export const codeIn = (notebook) => JSON.stringify(runnable(notebook).map(textOf));
+/** The code, and the labels that a grader goes by. A cell that is copied or split gives its label to each piece. */
+export function codeIn(notebook) {
+  return JSON.stringify(runnable(notebook).map((cell) => [cell.metadata.nbgrader?.grade_id, textOf(cell)]));
+}
 
 /** Whether each cell has run once, in order, and nothing ran before the first. */
 export const ranInOrder = (notebook) => runnable(notebook).every((cell, place) => cell.execution_count === place + 1);
