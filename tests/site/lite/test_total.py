@@ -42,13 +42,9 @@ def test_a_total_goes_when_the_code_changes_and_is_never_taken_from_cells_run_by
     student.type("my_counts = 0", "my_counts = helper")
     shows(student, 1)
 
-    student.cell("helper = [").locator(".cm-content").click()
-    for key in ("Escape", "Control+Shift+ArrowDown"):
-        keyboard.press(key)
+    student.press("helper = [", "Control+Shift+ArrowDown")
     shows(student, None)  # It was moved.
-    student.cell("helper = [").locator(".cm-content").click()
-    for key in ("Escape", "d", "d"):
-        keyboard.press(key)
+    student.press("helper = [", "d", "d")
     expect(student.cell("helper = [")).to_have_count(0)
     student.cell("marks_so_far").locator(".cm-content").click()
     keyboard.press("Control+Enter")  # Python still has the variable, so this prints 1.
@@ -75,7 +71,7 @@ def test_a_total_goes_when_the_code_changes_and_is_never_taken_from_cells_run_by
     shows(student, None)
 
 
-def test_a_file_from_an_earlier_run_earns_nothing_and_a_disturbed_run_has_no_total(student):
+def test_a_file_from_an_earlier_run_earns_nothing_and_a_disturbed_run_has_no_total(student, home):
     read = "my_counts = eval(open('counts.txt').read())"
     student.type("my_counts =", f"print({COUNTS}, file=open('counts.txt', 'w'), flush=True)\n{read}")
     student.run_all()
@@ -84,10 +80,13 @@ def test_a_file_from_an_earlier_run_earns_nothing_and_a_disturbed_run_has_no_tot
     student.run_all()
     shows(student, 0)
 
-    student.type("counts.txt", f"import time\nprint('wait' + 'ing', flush=True)\ntime.sleep(4)\nmy_counts = {COUNTS}")
+    held = []  # The cell waits for an answer, which comes only after the edit.
+    student.page.context.route("**/gate", lambda route: held.append(route))
+    student.type("counts.txt", f"import js\nprint('wait' + 'ing', flush=True)\nawait js.fetch('{home}gate')")
     student.button("Run all").click()
     student.sees("waiting")
-    student.type("time.sleep", "raise KeyboardInterrupt")
+    student.type("js.fetch", "raise KeyboardInterrupt")
+    held[0].fulfill(body="")
     student.is_told("The code changed while it ran")
     shows(student, None)
 
@@ -97,17 +96,12 @@ def test_a_file_from_an_earlier_run_earns_nothing_and_a_disturbed_run_has_no_tot
 
 
 def test_cells_that_were_moved_retyped_or_copied_give_the_total_that_a_grader_would(student):
-    def press(holding, *keys):
-        student.cell(holding).locator(".cm-content").click()
-        for key in ("Escape", *keys):
-            student.page.keyboard.press(key)
-
     student.type("my_counts =", f"my_counts = {COUNTS}")
     student.type("def oob_counts", "def oob_counts(inbag):\n    return (inbag == 0).sum(axis=1)")
     student.add_cell("student_id = 'student01'", "my_own_cell = 1")
     written = sources(student.download()[1])
-    press("my_counts = [", "Control+Shift+ArrowDown")  # below its check
-    press("def oob_counts", "r")
+    student.press("my_counts = [", "Control+Shift+ArrowDown")  # below its check
+    student.press("def oob_counts", "r")
     assert list(sources(student.download()[1])) != list(written)
     student.run_all()
     student.is_told("put back")
