@@ -23,7 +23,7 @@ FOLDER = "_static/bank"
 DRILL_PAGE = "book/practice"
 MAP_PAGE = "book/exam-map"
 SEEDS = range(40)  # the questions of each family that the site holds
-PART_BYTES = 32_000  # the most that a reader downloads to be asked one question
+PART_BYTES = 32_000  # the size of one script, at most. A reader loads them until one has a question that is wholly new.
 # The parts of the package on which the bank depends.
 _SOURCES = ("questions", "mistakes", "site/bank.py", "site/markup.py", "problems/draws.py", "*.py")
 # For each statement, its idea's true side, which stands for the idea.
