@@ -145,7 +145,7 @@ ONE_THIRD = Mistake(
 ONE_HIT = Mistake(
     "one draw's hit for the omission",
     "omission",
-    "This is the chance that a single draw picks the case. Find the chance that every draw misses it.",
+    "This uses the chance that a single draw picks the case. Find the chance that every draw misses it.",
 )
 ONE_DRAW_SHORT = Mistake(
     "one draw too few",

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from support.solvers import SOLVERS, number
-from support.sweep import drafted
+from support.sweep import drafted, sweep
 
 from oobtools.mistakes import Mistake
 from oobtools.mistakes.recurring import ABSOLUTE_ERROR, ROOT_TAKEN
@@ -48,6 +48,12 @@ def test_most_wrong_numbers_come_from_named_mistakes():
                 hinted = any(isinstance(cause, Mistake) and cause.hint in question.why[k] for cause in shared)
                 named[bool(question.mistakes[k]) or hinted] += 1
     assert named[True] / named.total() > 3 / 4
+
+
+def test_an_expected_count_above_one_is_never_called_a_chance():
+    for question in sweep("expected-oob-count"):
+        called = [text for text, why in zip(question.choices, question.why, strict=True) if "This is the chance" in why]
+        assert all(number(text) <= 1 for text in called), question
 
 
 NUMBERS = {ROOT_TAKEN: 13.02, ABSOLUTE_ERROR: 12.98, "First.": 17, "Second.": 19, "Third.": 23}
