@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -189,16 +189,24 @@ class Numeric(_Ranked):
 
 @dataclass(frozen=True)
 class Worked(_Ranked):
-    """A problem whose family works out the `right` number itself, and the number that each cause gives."""
+    """A problem whose family works out the `right` number itself, and the number that each cause gives.
+
+    Attributes:
+        slips: More wrong numbers. Each only says what went astray, so it gives way to a cause of the same number.
+    """
 
     right: float
     wrong: Results
+    slips: Mapping[str, float] = field(default_factory=dict)
 
     def _right(self) -> float:
         return float(self.right)
 
     def _known(self) -> Results:
         return self.wrong
+
+    def _slipped(self) -> Iterable[tuple[str, float]]:
+        return self.slips.items()
 
 
 def wrong(text: str, *causes: Cause) -> Choice:

@@ -26,22 +26,25 @@ def wrong_branch_mistake(root: Node) -> Mistake:
     return attribution.BRANCHES_SWAPPED if root.rules()[0].yes_left else reading.YES_TAKEN_AS_LEFT
 
 
-def _turns(root: Node, reader: Reader) -> list[bool]:
+def _turns(roots: Sequence[Node], reader: Reader) -> list[bool]:
     """Where a reader sends each kind of value, at each rule."""
 
     def kinds(rule: Rule) -> Sequence[Value]:
-        return root.domain[rule.name] if rule.levels else (rule.cut - 1, rule.cut, rule.cut + 1)
+        return roots[0].domain[rule.name] if rule.levels else (rule.cut - 1, rule.cut, rule.cut + 1)
 
-    return [reader(rule, {rule.name: value}) for rule in root.rules() for value in kinds(rule)]
+    return [reader(rule, {rule.name: value}) for root in roots for rule in root.rules() for value in kinds(rule)]
 
 
-def misreaders(root: Node) -> dict[Mistake, Reader]:
-    """Habit is left out where it comes to just the same as a narrower mistake, as when every sign is ≤."""
+def misreaders(*roots: Node) -> dict[Mistake, Reader]:
+    """The ways to misread trees of one style.
+
+    Habit is left out where it comes to just the same as a narrower mistake, as when every sign is ≤.
+    """
     readers: dict[Mistake, Reader] = {
         reading.CUT_SENT_WRONG_WAY: wrong_at_cut,
-        wrong_branch_mistake(root): wrong_branch,
+        wrong_branch_mistake(roots[0]): wrong_branch,
     }
-    if _turns(root, by_habit) in [_turns(root, reader) for reader in readers.values()]:
+    if _turns(roots, by_habit) in [_turns(roots, reader) for reader in readers.values()]:
         return readers
     return {reading.READ_BY_HABIT: by_habit, **readers}
 

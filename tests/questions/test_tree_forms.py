@@ -159,6 +159,31 @@ def test_a_choice_that_names_habit_comes_of_no_other_misreading(name, monkeypatc
                     pytest.fail(f"{rival.name} gives choice {k} too: {question}")
 
 
+def turns(question, branch):
+    """Where a reader goes at every split: below, on and above a cut, or with each level of a category."""
+    taken = []
+    for node in (node for root in trees(question) for node in root.splits()):
+        name, sign, cut = node.text.split(" ", 2)
+        values = [int(cut) + step for step in (-1, 0, 1)] if sign in COMPARISONS else [cut.split()[0], "another"]
+        taken += [branch(node, {name: value}) for value in values]
+    return taken
+
+
+def test_habit_is_weighed_over_every_tree_of_an_ensemble(monkeypatch):
+    monkeypatch.setattr(Drawn, "branch", by_habit)
+    for mistake, branch in MISREADINGS.items():
+        for question, k in naming("drawn-ensemble", mistake):
+            if picks("drawn-ensemble", question) == [k]:
+                assert turns(question, by_habit) == turns(question, branch), question
+
+
+@pytest.mark.parametrize("name", ["drawn-ensemble", "leaf-from-table"])
+def test_a_misreading_and_the_wrong_leaf_that_it_leads_to_are_not_told_as_two_errors(name):
+    reasons = [why for question in sweep(name) for why in question.why]
+    misread = [why for why in reasons if any(mistake.hint in why for mistake in MISREADINGS)]
+    assert misread and not [why for why in misread if re.search("wrong leaf|the mean in T|doesn't reach", why)]
+
+
 @pytest.mark.parametrize("name", MAPS)
 @pytest.mark.parametrize(("mistake", "across"), [(reading.X1_TAKEN_AS_ACROSS, "X2"), (reading.AXES_SWAPPED, "X1")])
 def test_a_choice_that_names_the_axes_is_right_with_their_names_exchanged(name, mistake, across, monkeypatch):

@@ -42,12 +42,13 @@ def drawn_ensemble(draw: Draw) -> Draft:
     combine: Callable[[Sequence[int]], float] = (lambda terms: start + shrinkage * sum(terms)) if boosted else fmean
     wrong: dict[Cause, float] = {
         mistake: combine([values[root.leaf(case, reader)] for root in roots])
-        for mistake, reader in misreaders(roots[0]).items()
+        for mistake, reader in misreaders(*roots).items()
     }
+    slips = {}
     for place, root in enumerate(roots):
         other = next(leaf for leaf in root.leaves() if leaf is not root.leaf(case))
         reason = f"This takes the wrong leaf of tree {place + 1}. {root.wrong_turn(case, other)}"
-        wrong[reason] = combine([*reached[:place], values[other], *reached[place + 1 :]])
+        slips[reason] = combine([*reached[:place], values[other], *reached[place + 1 :]])
     if boosted:
         given = (
             f"A boosted model of claim cost {f'starts from {start}, and ' if start else ''}has shrinkage "
@@ -79,6 +80,7 @@ def drawn_ensemble(draw: Draw) -> Draft:
         [method, bullets(steps), f"The prediction is ${working}$."],
         combine(reached),
         wrong,
+        slips,
         places=1,
         figures=[partial(draw_tree, root, labels, PANEL, f"Tree {k}") for k, root in enumerate(roots, 1)],
     )

@@ -75,6 +75,8 @@ def _new_policy(draw: Draw, data: _Training, leaf: Node) -> Draft:
             reading.LEAF_MEDIAN: median(own),
             SUM_FOR_MEAN: sum(own),
             **{mistake: fmean(held[root.leaf(new, readers[mistake])]) for mistake, held in data.misread().items()},
+        },
+        slips={
             **{
                 f"This is the mean in {names[other]}. {root.wrong_turn(new, other)}": fmean(data.costs_in(other))
                 for other in names
@@ -116,11 +118,11 @@ def _training_rss(draw: Draw, data: _Training, leaf: Node) -> Draft:
                 for mistake, misread in data.misread().items()
             },
             **{f"This leaves out {name}. Every leaf counts.": total - part for name, part in parts.items()},
-            **{
-                _stray(cost, names[leaf]): total - parts[names[leaf]] + trees.rss(np.array([*own, cost]))
-                for cost in y
-                if cost not in own
-            },
+        },
+        slips={
+            _stray(cost, names[leaf]): total - parts[names[leaf]] + trees.rss(np.array([*own, cost]))
+            for cost in y
+            if cost not in own
         },
         places=1,
         figures=data.figures(),
@@ -152,8 +154,8 @@ def _missing_cost(draw: Draw, data: _Training, leaf: Node) -> Draft | None:
             "This is the leaf's prediction itself. The leaf's other costs enter its mean too.": mean,
             "This is the total of the leaf's costs. Take away those that are known.": sum(own),
             "This doesn't count the policy with the missing cost among those in the leaf.": missing - mean,
-            **{_stray(cost, names[leaf]): missing + mean - cost for cost in y if cost not in own},
         },
+        slips={_stray(cost, names[leaf]): missing + mean - cost for cost in y if cost not in own},
         places=0,
         figures=data.figures(),
     )
