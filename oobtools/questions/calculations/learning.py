@@ -32,8 +32,10 @@ _SSE = Calculation(
 
 
 @family(ACCURACY)
-def sum_of_squared_errors(draw: Draw) -> Draft:
+def sum_of_squared_errors(draw: Draw) -> Draft | None:
     n, intercept, slope = draw.integer(4, 5), draw.integer(6, 15), draw.integer(6, 19) / 10
+    if slope == 1:  # It would be written 1x.
+        return None
     x = np.array(sorted(draw.sample(range(1, 11), n)))
     fitted = (intercept + slope * x).round(1)
     y = (fitted + draw.integers(-45, 45, n) / 10).round()

@@ -200,18 +200,18 @@ _VERDICTS = {
         ],
     ),
     "steps": (
-        "The points are level between sudden jumps.",
+        "The points are level, except where they jump.",
         [
-            "The forest, because the response is level between jumps.",
-            "The forest, because its splits can find the sudden changes in level.",
+            "The forest, because the response is level except where it jumps.",
+            "The forest, because its splits can match the sudden change in level.",
         ],
     ),
     "line": ("The points follow a straight line.", ["The GLM, because the points lie along one straight line."]),
 }
-_NOT_SEEN = {"curve": "a smooth curve", "steps": "jumps", "line": "a straight line"}
+_NOT_SEEN = {"curve": "a smooth curve", "steps": "a jump", "line": "a straight line"}
 _BECAUSE = {
     "curve": "A GLM with terms in $X$ and $X^2$ has just that form. A forest can only imitate it, in steps.",
-    "steps": "Trees have just that form, and find the jumps themselves. A GLM would have to be told where they are.",
+    "steps": "Trees have just that form, and find a jump themselves. A GLM would have to be told where it is.",
     "line": "A GLM with one term in $X$ has just that form. A forest can only imitate it, in steps.",
 }
 # Reasons that are false whatever the plot shows: why, and the section that says so.
