@@ -43,6 +43,8 @@ def test_most_wrong_numbers_come_from_named_mistakes():
     named = Counter()
     for name in SOLVERS:
         for question, draft in drafted(name):
+            if isinstance(draft, Worded):  # Its choices are lists, splits or trees, and not calculated numbers.
+                continue
             for k in set(range(5)) - {question.answer}:
                 shared = causes(draft, question.choices[k]) if "More than one" in question.why[k] else []
                 hinted = any(isinstance(cause, Mistake) and cause.hint in question.why[k] for cause in shared)
