@@ -21,6 +21,18 @@ FAULTS = """cards => cards.filter((card) => {
 }).map((card) => card.dataset.question)"""
 
 
+def records_of(html_dir, family):
+    paths = [html_dir / bank.FOLDER / f"{family['name']}-{part}.js" for part in range(family["parts"])]
+    return [record for path in paths for record in json.loads(path.read_text().split(", ", 1)[1].rstrip(");\n"))]
+
+
+def on_a_phone(visit, html_dir):
+    reader = visit("practice", html_dir)
+    reader.page.set_viewport_size({"width": 360, "height": 740})
+    reader.form().wait_for()
+    return reader
+
+
 @pytest.mark.parametrize(
     "text, html",
     [
@@ -36,17 +48,18 @@ def test_markdown_keeps_dollars_tags_and_maths_apart(text, html):
 def test_every_family_of_the_whole_book_can_be_shown_on_a_phone(visit, whole_site):
     families = bank_index(whole_site)["families"]
     assert [family["name"] for family in families] == list(FAMILIES)
-    reader = visit("practice", whole_site)
-    reader.page.set_viewport_size({"width": 360, "height": 740})
-    reader.form().wait_for()
+    # The page's own draw would depend on the order in which its scripts arrive.
+    questions = [records_of(whole_site, family)[0] for family in families]
+    questions[0]["stem"] += markup.block(f"A long sum, ${'1 + ' * 30}1$, in a line.")
+    reader = on_a_phone(visit, whole_site)
     reader.page.evaluate(
-        """async (long) => {
-          const questions = await oob.bank.questions(oob.bank.index.families);
-          questions[0].stem += long;
+        """async (questions) => {
           const cards = questions.map((question) => oob.question.reviewed(question, question.family, [], null));
           oob.question.show(document.querySelector('[data-part="question"]'), cards);
+          await MathJax.startup.promise;
+          await new Promise((resolve) => setTimeout(resolve)); // Typesetting holds the page for longer than a locator may wait.
         }""",
-        markup.block(f"A long sum, ${'1 + ' * 30}1$, in a line."),
+        questions,
     )
     expect(reader.page.locator(".oob-question")).to_have_count(len(families))
     expect(reader.page.locator(".oob-words")).to_have_count(sum(family["pictures"] for family in families))
@@ -60,8 +73,10 @@ def test_one_question_is_a_small_download(whole_site):
 
 
 def test_each_statement_in_the_bank_carries_its_idea(whole_site):
-    paths = [path for form in ("statements", "one-true") for path in (whole_site / bank.FOLDER).glob(f"*-{form}-*.js")]
-    records = [record for path in paths for record in json.loads(path.read_text().split(", ", 1)[1].rstrip(");\n"))]
+    families = [
+        each for each in bank_index(whole_site)["families"] if each["name"].endswith(("-statements", "-one-true"))
+    ]
+    records = [record for family in families for record in records_of(whole_site, family)]
     assert records
     for record in records:
         statements = 3 if "III." in record["stem"] else 4 if "if any" in record["stem"] else 5
