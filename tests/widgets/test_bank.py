@@ -57,7 +57,7 @@ def test_every_family_of_the_whole_book_can_be_shown_on_a_phone(visit, whole_sit
           const cards = questions.map((question) => oob.question.reviewed(question, question.family, [], null));
           oob.question.show(document.querySelector('[data-part="question"]'), cards);
           await MathJax.startup.promise;
-          await new Promise((resolve) => setTimeout(resolve)); // Typesetting holds the page for longer than a locator may wait.
+          await new Promise((resolve) => setTimeout(resolve)); // Typesetting can outlast a locator's wait.
         }""",
         questions,
     )
