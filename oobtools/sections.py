@@ -82,6 +82,7 @@ _CHAPTERS = {
     "13-three-claims": {
         "three-claims": "Three different claims",
         "effect": "Importance is not effect",
+        "subgroups": "Test error, overall and by subgroup",
         "proxy-target": "When the target is a stand-in",
     },
     "14-learning": {
@@ -89,6 +90,7 @@ _CHAPTERS = {
         "prediction-inference": "Prediction and inference",
         "parametric": "Parametric or not",
         "flexibility": "Flexibility against interpretability",
+        "accuracy-measures": "Measures of accuracy",
         "training-test": "Training error and test error",
         "bias-variance": "Bias, variance and irreducible error",
         "bayes-knn": "The Bayes classifier and nearest neighbours",
@@ -96,8 +98,11 @@ _CHAPTERS = {
     },
     "15-growing": {
         "reading-a-tree": "Reading a drawn tree",
+        "other-drawings": "Other signs, and yes on the right",
+        "rpart-plot": "A tree with a box at every node",
         "recursive-splitting": "Recursive binary splitting",
         "regions": "A tree and its regions",
+        "regions-in-symbols": "Regions in symbols",
         "possible-regions": "Which regions a tree can make",
         "leaf-values": "Leaf values from the data",
         "classification-trees": "Growing a classification tree",

@@ -3,13 +3,26 @@
 import numpy as np
 
 from oobtools.mistakes import trees
-from oobtools.questions.drafts import Numeric, Worded, Worked
+from oobtools.questions.drafts import Cause, Numeric, Worded, Worked, wrong
 from oobtools.questions.draw import Draw
 from oobtools.questions.forms import Claim, in_numerals, which_of
 from oobtools.questions.question import Choice, Draft, family
 from oobtools.questions.slips import miscopied, miscounted, worked
 from oobtools.questions.text import bullets, listed, num, table
 from oobtools.questions.topics import PRUNING, TREES
+
+_NODE_ENTROPY = trees.ENTROPY.also(
+    {trees.ONE_CLASS_ONLY: lambda counts: counts[0, 0] / counts.sum() * np.log(counts.sum() / counts[0, 0])}
+)
+_LEAST_COST = trees.LEAST_COST.also(
+    {trees.NODES_FOR_LEAVES: lambda rss, n_leaves, alpha: (rss + alpha * (2 * n_leaves - 1)).min()}
+)
+_BREAK_EVEN_ALPHA = trees.BREAK_EVEN_ALPHA.also(
+    {
+        trees.REMAINING_FOR_EXTRA: lambda rss, n_leaves: (rss[0] - rss[1]) / n_leaves[0],
+        trees.NODES_FOR_LEAVES: lambda rss, n_leaves: (rss[0] - rss[1]) / (2 * (n_leaves[1] - n_leaves[0])),
+    }
+)
 
 
 def _policies(draw: Draw, n: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -141,7 +154,7 @@ def node_impurity(draw: Draw) -> Numeric:
             f"Turn the counts into class shares $\\hat p_k$, and use {_GINI if by_gini else _ENTROPY}.",
             f"Here that is {_gini_working(counts) if by_gini else _entropy_working(counts)}.",
         ],
-        trees.GINI if by_gini else trees.ENTROPY,
+        trees.GINI if by_gini else _NODE_ENTROPY,
         {"counts": counts[None]},
         places=3,
         high=1 if by_gini else np.inf,
@@ -213,7 +226,7 @@ def pruning_cost(draw: Draw) -> Numeric:
             table({"Leaves": n_leaves, "RSS": rss, "Penalty": alpha * n_leaves, "Cost": costs}),
             f"The least cost is {costs.min()}.",
         ],
-        trees.LEAST_COST,
+        _LEAST_COST,
         {"rss": rss, "n_leaves": n_leaves, "alpha": alpha},
         places=0,
         slips=[
@@ -252,8 +265,8 @@ def _rss_at_break_even(rss: float, small: int, extra: int, alpha: int) -> Worked
             trees.BRANCH_FOR_EXTRA: rss + alpha * (extra + 1),
             "This lowers the RSS. Pruning can only raise it.": rss - alpha * extra,
             "This is the rise in RSS alone.": alpha * extra,
-            "This charges for the leaves that remain, not for those removed.": rss + alpha * small,
-            "This charges for every node removed. Only leaves are charged for.": rss + 2 * alpha * extra,
+            trees.REMAINING_FOR_EXTRA: rss + alpha * small,
+            trees.NODES_FOR_LEAVES: rss + 2 * alpha * extra,
             "This adds the two trees' leaves, where it should subtract.": rss + alpha * (large + small),
         },
         places=1,
@@ -279,17 +292,63 @@ def pruning_alpha(draw: Draw) -> Draft:
             f"${num(least)} + {small + extra}\\alpha = {num(rss[0])} + {small}\\alpha$ gives "
             f"$\\alpha = {num(saving)}/{extra} = {num(saving / extra, 3)}$. Above that, the smaller tree wins.",
         ],
-        trees.BREAK_EVEN_ALPHA,
+        _BREAK_EVEN_ALPHA,
         {"rss": rss, "n_leaves": n_leaves},
         places=1,
         slips=[
             worked(
                 lambda: {
-                    "This divides by the leaves that remain, not by those removed.": saving / small,
-                    "This divides by the nodes removed. Only leaves are charged for.": saving / (2 * extra),
                     "This multiplies the rise in RSS by the leaves removed. It should divide.": saving * extra,
                     "This adds the two trees' leaves, where it should subtract.": saving / (2 * small + extra),
                 }
             )
         ],
+    )
+
+
+@family(PRUNING)
+def one_standard_error_rule(draw: Draw) -> Draft:
+    sizes, chosen = sorted(draw.sample(range(2, 20), 8)), draw.integer(1, 5)
+    best = draw.integer(chosen + 1, 6)
+    largest = draw.integer(best + 1, 7)
+    # In tenths. No error is so near the bound that it matters whose standard error is used.
+    least, margin = draw.integer(300, 700), draw.integer(24, 40)
+    too_small = sorted(draw.sample(range(margin + 5, 6 * margin), chosen), reverse=True)
+    falling = sorted(draw.sample(range(2, margin - 4), best - chosen), reverse=True)
+    rising = sorted(draw.sample(range(2, margin - 4), largest - best))
+    too_large = sorted(draw.sample(range(margin + 5, 2 * margin), 7 - largest))
+    errors = (least + np.array([*too_small, *falling, 0, *rising, *too_large])) / 10
+    margins = [(margin + (row != best) * draw.integer(-3, 3)) / 10 for row in range(8)]
+    bound, names = (least + margin) / 10, [f"{size} leaves" for size in sizes]
+    causes: dict[int, Cause] = {best: trees.MINIMUM_FOR_ONE_SE, largest: trees.LARGEST_WITHIN_ONE_SE}
+    for row in draw.shuffled(range(8)):
+        fault = "above" if errors[row] > bound else "within"
+        but = ", but a smaller tree's is too" * (fault == "within")
+        causes.setdefault(row, f"With {names[row]} the error is {errors[row]}, {fault} the bound of {bound}{but}.")
+    # The named mistakes give larger trees, so they can't always be offered, or the key would never come last.
+    rows = list(causes) if draw.integer(0, 2) else sorted(causes)
+    method = "Add one standard error to the least error, and take the smallest tree that stays within that bound."
+    return Worded(
+        "tree-size",
+        [
+            "The table gives the cross-validated MSE of each of a regression tree's pruned subtrees, with its "
+            "standard error (SE).",
+            table(
+                {
+                    "Leaves": sizes,
+                    "MSE": [f"{error:.1f}" for error in errors],
+                    "SE": [f"{each:.1f}" for each in margins],
+                }
+            ),
+            "Determine the size of the tree that the one-standard-error rule selects.",
+        ],
+        [
+            method,
+            f"The least is {errors[best]}, with {names[best]}, so the bound is "
+            f"${errors[best]} + {margins[best]} = {bound}$.",
+            f"The smallest tree within it has {names[chosen]}, and an error of {errors[chosen]}.",
+        ],
+        Choice(names[chosen], f"Right. {method}"),
+        [wrong(names[row], causes[row]) for row in rows if row != chosen],
+        order=names,
     )

@@ -1,13 +1,12 @@
-"""Chapter 17: the hyperparameters of a forest, and boosting over two rounds."""
+"""Chapter 17: the hyperparameters of a forest."""
 
 from math import isqrt
-from statistics import fmean
 
-from oobtools.mistakes import ensembles, learning
-from oobtools.questions.drafts import Cause, Worked
+from oobtools.mistakes import ensembles
+from oobtools.questions.drafts import Worked
 from oobtools.questions.draw import Draw
 from oobtools.questions.question import Draft, family
-from oobtools.questions.text import listed, mean_of, num, operand, table
+from oobtools.questions.text import num
 from oobtools.questions.topics import ENSEMBLES
 
 
@@ -102,59 +101,4 @@ def forest_candidates(draw: Draw) -> Draft | None:
             "This is all the trees. The strong predictor is a candidate in some of them.": n_trees,
         },
         places=1,
-    )
-
-
-@family(ENSEMBLES)
-def boosting_two_rounds(draw: Draw) -> Draft | None:
-    y, shrinkage = draw.sample(range(10, 90, 2), 4), draw.choice([0.2, 0.25, 0.4, 0.5])
-    first, second = draw.sample(range(1, 4), 2)
-    case = draw.integer(0, 3)
-
-    def stump(targets: list[float] | list[int], cut: int) -> list[float]:
-        return [fmean(targets[:cut] if row < cut else targets[cut:]) for row in range(4)]
-
-    one = stump(y, first)
-    residuals = [value - shrinkage * fit for value, fit in zip(y, one, strict=True)]
-    two = stump(residuals, second)[case]
-    unshrunk = stump([value - fit for value, fit in zip(y, one, strict=True)], second)[case]
-    results: dict[Cause, float] = {
-        ensembles.NO_SHRINKAGE: one[case] + unshrunk,
-        ensembles.RESPONSE_FOR_RESIDUAL: shrinkage * (one[case] + stump(y, second)[case]),
-        ensembles.OWN_RESIDUAL: shrinkage * (one[case] + residuals[case]),
-        ensembles.STEP_FOR_PREDICTION: shrinkage * two,
-        ensembles.EARLIER_TREES_SHRUNK: shrinkage * ((1 - shrinkage) * one[case] + two),
-        learning.AVERAGED_FOR_BOOSTED: (one[case] + two) / 2,
-        "This stops after the first tree.": shrinkage * one[case],
-        "This takes the whole of the first tree from the responses. Only the shrunken tree is taken away.": (
-            shrinkage * (one[case] + unshrunk)
-        ),
-        "This shrinks the first tree but adds the whole of the second.": shrinkage * one[case] + two,
-    }
-    prediction = shrinkage * (one[case] + two)
-    given = [
-        f"Boosting starts from a prediction of 0, with squared error and shrinkage $\\lambda = {shrinkage}$. Each tree "
-        f"is a stump. The first is made to split at $x < {first + 0.5}$, and the second at $x < {second + 0.5}$.",
-        table({"$x$": range(1, 5), "$y$": y}),
-    ]
-    solution = [
-        r"Each stump predicts the mean residual on each side. Add $\lambda$ times it to the model, "
-        r"and update the residuals.",
-        f"The first stump predicts {num(one[0], 3)} on the left and {num(one[-1], 3)} on the right. That leaves the "
-        f"residuals {listed(f'${num(value, 3)}$' for value in residuals)}.",
-        f"At $x = {case + 1}$ the second stump predicts "
-        f"${mean_of(residuals[:second] if case < second else residuals[second:])}$.",
-        f"The model predicts ${shrinkage}[{num(one[case])} + {operand(two)}] = {num(prediction, 3)}$.",
-    ]
-    if draw.angle([True, False]):
-        ask = f"Calculate the model's prediction at $x = {case + 1}$ after the two trees."
-        return Worked("boosting-by-hand", [*given, ask], solution, prediction, results, places=2)
-    return Worked(
-        "boosting-by-hand",
-        [*given, f"Calculate the residual at $x = {case + 1}$ to which a third tree would be fitted."],
-        [*solution, f"The residual is ${y[case]} - {num(prediction, 3)} = {num(y[case] - prediction, 3)}$."],
-        y[case] - prediction,
-        {cause: y[case] - value for cause, value in results.items()},
-        places=2,
-        low=-100,
     )

@@ -5,7 +5,13 @@ oob.bank = (() => {
   const SLOW = 150; // milliseconds, after which a wait is worth a word
   const siteRoot = new URL("../../", document.currentScript.src);
   const loaded = new Map();
-  const pickOne = (items) => items[oob.below(items.length)];
+
+  // The items for which `cost` is least.
+  function least(items, cost) {
+    const costs = items.map(cost);
+    const lowest = Math.min(...costs);
+    return items.filter((_, k) => costs[k] === lowest);
+  }
 
   async function load({ name, version }, part) {
     const key = `${name}-${part}`;
@@ -16,20 +22,24 @@ oob.bank = (() => {
     return loaded.get(key);
   }
 
-  // One of the family that the reader hasn't answered, or else the one answered longest ago. If they last
-  // made a named mistake here, one that offers the same trap is best. `without` holds ids to pass over.
+  // One of the family that the reader hasn't answered, with the freshest ideas, or else the one answered longest ago.
+  // If they last made a named mistake here, one that offers the same trap breaks a tie. `without` holds ids to pass over.
   async function question(family, without = []) {
     const answered = new Map(oob.progress.answers().map(({ question, at }) => [question, at]));
     const mistake = oob.progress.latest().get(family.name)?.mistake;
-    const [first, seen] = [oob.below(family.parts), []];
-    for (let k = 0; k < family.parts; k++) {
-      const questions = (await load(family, (first + k) % family.parts)).filter(({ id }) => !without.includes(id));
-      const fresh = questions.filter(({ id }) => !answered.has(id));
-      const traps = fresh.filter(({ mistakes }) => mistake && mistakes.includes(mistake));
-      if (fresh.length) return pickOne(traps.length ? traps : fresh);
-      seen.push(...questions);
+    const [first, questions] = [oob.below(family.parts), []];
+    const unanswered = () => questions.filter(({ id }) => !answered.has(id));
+    const hasWhollyNew = () => unanswered().map(oob.ideas.staleness()).includes(0);
+    for (let k = 0; k < family.parts && !hasWhollyNew(); k++) {
+      questions.push(...(await load(family, (first + k) % family.parts)).filter(({ id }) => !without.includes(id)));
     }
-    return seen.sort((a, b) => answered.get(a.id) - answered.get(b.id))[0];
+    const lacksTrap = ({ mistakes }) => (mistake && mistakes.includes(mistake) ? 0 : 1);
+    const best = unanswered().length
+      ? least(least(unanswered(), oob.ideas.staleness()), lacksTrap)
+      : least(questions, ({ id }) => answered.get(id));
+    const chosen = best[oob.below(best.length)];
+    if (chosen) oob.ideas.note(chosen);
+    return chosen;
   }
 
   // A different question for each of `families`, which may repeat. The families load side by side.
@@ -68,7 +78,7 @@ oob.bank = (() => {
     } catch (error) {
       if (!(error instanceof Event)) throw error;
       oob.fill(node,
-        oob.el("p", { class: "oob-notice", role: "alert" }, "The questions didn’t load. Check your connection."),
+        oob.el("p", { class: "oob-notice", role: "alert" }, "The questions didn’t load. Check your connection, or reload the page."),
         oob.button("Try again", () => orRetry(node, load)));
     } finally {
       clearTimeout(timer);
