@@ -153,13 +153,25 @@ def test_a_submodule_that_was_never_imported_is_noted(tmp_path):
 def test_a_submodule_that_a_module_never_imported_is_noted(tmp_path):
     module = "import matplotlib\ndef figure(): return matplotlib.pyplot.gcf()\n"
     cells = [answer("a1", "drawn = True"), graded("t1", "assert drawn")]
-    short = "import mine\ndrawn = bool(mine.figure())"
+    use = "import mine\ndrawn = bool(mine.figure())"
+    short = {
+        "chain": (use, {"mine.py": "from helper import figure", "helper.py": module}),
+        "package": (f"from kit {use}", {"kit/mine.py": module}),
+        "plain": (use, {"mine.py": module}),
+        "written": (f"import pathlib\npathlib.Path('mine.py').write_text({module!r})\n{use}", {}),
+    }
+    whole = {
+        "whole": (f"{use}\nimport matplotlib\nmatplotlib.pyplot", {"mine.py": f"import matplotlib.pyplot\n{module}"})
+    }
     room = Classroom(tmp_path, cells)
-    for student, source in {"short": module, "whole": f"import matplotlib.pyplot\n{module}"}.items():
-        room.submit(student, room.solved().change("a1", short))
-        (room.root / "submitted" / student / NAME / "mine.py").write_text(source)
+    for student, (source, files) in (short | whole).items():
+        room.submit(student, room.solved().change("a1", source))
+        for name, text in files.items():
+            path = room.root / "submitted" / student / NAME / name
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
     room.grade()
-    assert [who for who, it in room.results().items() if "without importing" in it.note] == ["short"]
+    assert [who for who, it in room.results().items() if "without importing" in it.note] == list(short)
 
 
 def test_an_answer_that_asks_what_is_imported_is_up_for_review(tmp_path):

@@ -127,11 +127,12 @@ def write(array, at): array[at] = 1"""
         "assert tasks(fill, backend='multiprocessing') == [0, 200_000]",
         "np.random.seed(0)\nassert len(set(tasks(draw, backend='multiprocessing'))) == 1",
         "tasks(write, np.zeros(size), backend='multiprocessing')",
+        "tasks(lambda at: Model())\nlimit = 3\nassert Model().cut(0) == 2",  # a class that comes back is a copy
     ]
     cells = [locked("setup", setup), answer("a", "size = 2")]
     cells += [graded(f"t{number}", check) for number, check in enumerate(checks)]
     results = compare(tmp_path, cells, {}, lambda room: {"large": room.solved().change("a", "size = 200_000")})
-    assert [cell.score for cell in results["large"].cells] == [1] * 7 + [0]
+    assert [cell.score for cell in results["large"].cells] == [1] * 7 + [0, 1]
 
 
 def test_workers_own_seeds_are_noted_wherever_the_draw_is_written(tmp_path):

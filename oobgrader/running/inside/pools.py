@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from functools import partial, wraps
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import cloudpickle
 import joblib
@@ -122,20 +122,19 @@ class _OnCopies(ParallelBackendBase):
         return _Task(partial(self._run, func), callback)
 
     def _run(self, batch: _Batch) -> object:
-        with (
-            _copy_of(batch, self.largest_writable) as copied,
-            randomness.drawing_from(self.generators),
-            _copy_of(copied(), None) as result,
-        ):
-            return result
+        result = _Copier(None)
+        with _copy_of(batch, self.largest_writable) as copied, randomness.drawing_from(self.generators):
+            result.dump(copied())
+        return result.load()
 
 
 @contextmanager
 def _copy_of(value: _Value, largest_writable: int | None) -> Iterator[_Value]:
-    """Loading a notebook's class puts copies in place of its attributes, so they are put back afterwards."""
+    """Loading a class that has no name to import it by puts copies in place of its attributes. They are put back."""
     copier = _Copier(largest_writable)
     try:
-        yield copier.copy(value)
+        copier.dump(value)
+        yield cast(_Value, copier.load())
     finally:
         for kind, attributes in copier.classes.items():
             for name in vars(kind).keys() - attributes.keys():
@@ -155,8 +154,8 @@ class _Copier(cloudpickle.Pickler):
         super().__init__(self.pickled)
 
     def persistent_id(self, value: object) -> int | None:
-        if isinstance(value, type) and value.__module__ == "__main__":
-            self.classes.setdefault(value, dict(vars(value)))
+        if isinstance(value, type) and value not in self.classes:
+            self.classes[value] = dict(vars(value))
         if not isinstance(value, np.ndarray) or type(value) not in (np.ndarray, np.memmap):
             return None
         if not _is_mapped(value):
@@ -167,8 +166,7 @@ class _Copier(cloudpickle.Pickler):
         self.lent.append(value)
         return len(self.lent) - 1
 
-    def copy(self, value: _Value) -> _Value:
-        self.dump(value)
+    def load(self) -> object:
         self.pickled.seek(0)
         return _Reader(self.pickled, self.lent).load()
 

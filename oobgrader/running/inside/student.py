@@ -41,7 +41,7 @@ class Student(Worker[ToStudent]):
         self.server = peer and Server(shell, peer, self.forks, self._note_lack, setup.is_model)
         self.open_figures: dict[int, list[Figure]] = {}  # by cell, as its visible part left them
         # A file that is read in the master's run counts as one that students need.
-        self.imports = Imports([] if setup.is_model else map(Path, setup.students_modules))
+        self.imports = Imports(None if setup.is_model else Path(setup.import_folder))
         self.history_manager = cast(HistoryManager, shell.history_manager)
         self.history: list[str] = self.history_manager.input_hist_parsed
 

@@ -1,8 +1,8 @@
 """Notice a notebook using a submodule that it never imported, and that is there only because the server loaded it."""
 
 import ast
+import inspect
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, islice
@@ -12,9 +12,10 @@ from pathlib import Path
 class Imports:
     """What the notebook has imported so far."""
 
-    def __init__(self, students_modules: Iterable[Path]) -> None:
-        self.files = {path.stem: path for path in students_modules}
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder  # of the modules beside the notebook, which are read too
         self.n_preloaded = len(sys.modules)
+        self.loaded: set[str] = set()
         self.modules: set[str] = set()
         self.meanings: dict[str, str] = {}  # the dotted name that each variable stands for
 
@@ -26,17 +27,33 @@ class Imports:
                 self._take_in(node)
             elif isinstance(node, ast.Attribute):
                 used.add(self._dotted(node))
-        in_files = [self._is_file_short(self.files.pop(name)) for name in self.modules & self.files.keys()]
-        return any(in_files) or any(map(self._is_borrowed, used & sys.modules.keys()))
+        files = self._newly_loaded()
+        for file in files:
+            imports = [node for node in file.body if isinstance(node, ast.Import | ast.ImportFrom)]
+            self.modules |= self._after(imports).modules  # those in its functions may never run
+        in_files = any(self._after([]).are_short_of(file) for file in files)
+        return in_files or any(map(self._is_borrowed, used & sys.modules.keys()))
 
-    def _is_file_short(self, path: Path) -> bool:
-        """Its own imports may never run, so they don't count for the notebook."""
-        its = Imports([])
+    def _newly_loaded(self) -> list[ast.Module]:
+        if self.folder is None:
+            return []
+        names = set(list(sys.modules)[self.n_preloaded :]) - self.loaded
+        self.loaded |= names
+        files = []
+        for name in names:
+            with suppress(AttributeError, TypeError, OSError, SyntaxError, ValueError):
+                path = Path(inspect.getattr_static(sys.modules.get(name), "__file__"))  # a lazy module stays unloaded
+                if not path.is_absolute() or path.is_relative_to(self.folder):
+                    files.append(ast.parse(path.read_bytes()))
+        return files
+
+    def _after(self, imports: list[ast.Import | ast.ImportFrom]) -> "Imports":
+        """As a module sees them, which has variables of its own."""
+        its = Imports(None)
         its.n_preloaded, its.modules = self.n_preloaded, set(self.modules)
-        try:
-            return its.are_short_of(ast.parse(path.read_bytes()))
-        except (OSError, SyntaxError, ValueError):
-            return False
+        for node in imports:
+            its._take_in(node)
+        return its
 
     def _take_in(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias in node.names:
