@@ -154,6 +154,30 @@ def test_a_damaged_sitting_does_not_stop_a_new_one(visit):
     expect(reader.form()).to_contain_text("Question 1 of 8")
 
 
+def test_a_mock_whose_answers_cannot_be_stored_says_so_and_can_be_finished_again(visit):
+    reader = start(visit, 4)
+    reader.choose(right=True)
+    reader.page.evaluate(
+        """full => {
+            const store = Storage.prototype.setItem;
+            Storage.prototype.setItem = function (key, value) {
+                if (key === full) throw new Error('QuotaExceededError');
+                store.call(this, key, value);
+            };
+        }""",
+        PROGRESS,
+    )
+    reader.press("Finish")
+    expect(reader.part("notice")).to_contain_text("isn’t saving")
+    reader.page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    expect(reader.part("notice")).to_be_in_viewport(ratio=1)
+    reader.press("OK")
+    expect(reader.page.locator(".oob-pinned")).to_have_count(0)
+    reader.page.reload()
+    reader.press("Finish")
+    assert [answer["right"] for answer in reader.answers()] == [True]
+
+
 def asked(reader):
     return [FAMILIES[item["question"]["family"]] for item in json.loads(reader.stored(MOCK))["items"]]
 

@@ -17,6 +17,7 @@ oob.sitting = (() => {
     const finished = Math.min(Date.now(), sitting.deadline);
     const attempts = sitting.items.map((item, k) => ({ ...item, at: finished + k }));
     oob.progress.record(attempts.filter(({ choice }) => choice !== null));
+    store.fault ??= oob.progress.store.fault; // a mock is stored as finished only if its answers were stored
     store.update(() => ({ ...sitting, finished }));
   }
 

@@ -41,7 +41,7 @@ oob.Store = class {
 
   // `check` takes untrusted data of this version, and returns a clean copy or throws Unreadable.
   constructor(name, version, check, area = "localStorage") {
-    Object.assign(this, { format: `oobtools-${name}`, version, check, area, value: null, fault: null, listeners: [] });
+    Object.assign(this, { format: `oobtools-${name}`, version, check, area, value: null, fault: null, unsaved: false, listeners: [] });
     addEventListener("storage", ({ key }) => (key === this.format || key === null) && this.changed());
     addEventListener("pageshow", ({ persisted }) => persisted && this.changed());
   }
@@ -82,11 +82,12 @@ oob.Store = class {
     } catch {
       this.fault = "unavailable";
     }
+    this.unsaved = Boolean(this.fault);
     this.changed();
   }
 
   clear() {
-    [this.value, this.fault] = [null, null];
+    [this.value, this.fault, this.unsaved] = [null, null, false];
     try {
       window[this.area].removeItem(this.format);
     } catch {
@@ -101,9 +102,17 @@ oob.Store = class {
     listener(this.read());
   }
 
+  // Once work has gone unsaved, the notice stays on the screen until the reader has seen it.
   warnIn(node) {
-    let apart = false;
-    const warn = () => oob.fill(node, oob.Store.NOTICES[this.fault ?? (apart && "apart")]);
+    let [apart, seen] = [false, false];
+    const dismiss = oob.button("OK", () => {
+      seen = true;
+      warn();
+    });
+    const warn = () => {
+      const pinned = node.classList.toggle("oob-pinned", this.unsaved && !seen);
+      oob.fill(node, oob.Store.NOTICES[this.fault ?? (apart && "apart")], pinned && dismiss);
+    };
     this.watch(warn);
     oob.Store.pagesApart.then((found) => {
       apart = found;
