@@ -77,7 +77,7 @@ NO_SHRINKAGE = Mistake(
 STARTED_FROM_MEAN = Mistake(
     "boosting started from the mean",
     "boosting-by-hand",
-    "This starts from the mean response, as software often does. Unless a question says otherwise, start from 0.",
+    "This takes the mean response as the start. Unless a question says otherwise, start from 0.",
 )
 SHRINKAGE_REVERSED = Mistake(
     "one minus the shrinkage for the shrinkage",

@@ -70,7 +70,7 @@ ONE_CLASS_ONLY = Mistake(
 BASE_TWO = Mistake(
     "logarithms to base 2",
     "impurity",
-    "This takes logarithms to base two. The problem asks for natural logarithms.",
+    "This takes logarithms to base two. Here they should be natural logarithms.",
 )
 BASE_TEN = Mistake(
     "logarithms to base 10",
