@@ -65,7 +65,7 @@ def asks_what_is_imported(source: str, above: Iterable[str]) -> bool:
     comparisons = (node for node in nodes if isinstance(node, ast.Compare))
     by_entry |= {it.comparators[0] for it in comparisons if ast.unparse(it.left) in _NAMES_OF_HOSTS}
     uses = (node for node in nodes if isinstance(node, ast.Attribute | ast.Name) and node not in by_entry)
-    return any(ast.unparse(node) in spellings for node in uses)
+    return any(ast.unparse(node).removeprefix("os.") in spellings for node in uses)
 
 
 def patched(source: str, modules: Collection[str]) -> set[str]:

@@ -180,9 +180,10 @@ def test_an_answer_that_asks_what_is_imported_is_up_for_review(tmp_path):
     room.submit("alias", room.solved().change("a", "n = 'numpy' not in system.modules"))
     room.submit("colab", room.solved().change("a", "n = 'google.colab' in system.modules"))
     room.submit("name", room.solved().change("a", "from sys import modules\nn = 'numpy' not in modules"))
+    room.submit("os", room.solved().change("a", "import os\nn = 'numpy' not in os.sys.modules"))
     room.submit("own", room.solved().change("a", "modules = ['numpy']\nn = 'numpy' not in modules"))
     room.grade()
-    assert [it.status for it in room.results().values()] == ["review", "graded", "review", "graded"]
+    assert [it.status for it in room.results().values()] == ["review", "graded", "review", "review", "graded"]
 
 
 def test_a_path_may_go_up_and_name_the_assignments_folder(tmp_path):

@@ -117,7 +117,13 @@ limit, table, buffer = 1, np.ones((2, 100_000)), np.zeros(200_000)
 def fill(k):
     buffer[:] = k
     return buffer.sum()
-def write(array, at): array[at] = 1"""
+def write(array, at): array[at] = 1
+class Tree:
+    rng = np.random.default_rng(0)
+    def fit(self, _):
+        self.rows = self.rng.integers(1000)
+        time.sleep(0.3)
+        return self"""
     checks = [
         "parts = tasks(lambda table, k: table[:, k], table)\nparts[0] -= 1",
         "rows = tasks(lambda table, k: table[k], table)\ntable *= 0\nassert rows[0].all()",
@@ -128,11 +134,13 @@ def write(array, at): array[at] = 1"""
         "np.random.seed(0)\nassert len(set(tasks(draw, backend='multiprocessing'))) == 1",
         "tasks(write, np.zeros(size), backend='multiprocessing')",
         "tasks(lambda at: Model())\nlimit = 3\nassert Model().cut(0) == 2",  # a class that comes back is a copy
+        "first, second = tasks(Tree().fit)\nassert first.rows == second.rows",
+        "import sympy\nassert len(set(tasks(lambda at: sympy.Dummy()))) == 2",
     ]
     cells = [locked("setup", setup), answer("a", "size = 2")]
     cells += [graded(f"t{number}", check) for number, check in enumerate(checks)]
     results = compare(tmp_path, cells, {}, lambda room: {"large": room.solved().change("a", "size = 200_000")})
-    assert [cell.score for cell in results["large"].cells] == [1] * 7 + [0, 1]
+    assert [cell.score for cell in results["large"].cells] == [1] * 7 + [0, 1, 1, 1]
 
 
 def test_workers_own_seeds_are_noted_wherever_the_draw_is_written(tmp_path):

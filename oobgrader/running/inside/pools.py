@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from functools import partial, wraps
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TypeVar, cast
+from typing import cast
 
 import cloudpickle
 import joblib
@@ -28,7 +28,6 @@ from oobgrader.running.inside.shell import Shell
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
-_Value = TypeVar("_Value")
 _Batch = Callable[[], object]
 _Callback = Callable[[object], None]
 
@@ -119,24 +118,26 @@ class _OnCopies(ParallelBackendBase):
         return self.effective_n_jobs(n_jobs)
 
     def submit(self, func: _Batch, callback: _Callback | None = None) -> "_Task":
-        return _Task(partial(self._run, func), callback)
+        sent = _Copier(self.largest_writable)
+        sent.dump(func)  # now, before any result comes back and changes a class
+        return _Task(partial(self._run, sent), callback)
 
-    def _run(self, batch: _Batch) -> object:
+    def _run(self, sent: "_Copier") -> object:
         result = _Copier(None)
-        with _copy_of(batch, self.largest_writable) as copied, randomness.drawing_from(self.generators):
-            result.dump(copied())
+        with _restoring(sent.classes), randomness.drawing_from(self.generators):
+            batch = cast(_Batch, sent.load())
+            result.dump(batch())
         return result.load()
 
 
 @contextmanager
-def _copy_of(value: _Value, largest_writable: int | None) -> Iterator[_Value]:
+def _restoring(classes: list[type]) -> Iterator[None]:
     """Loading a class that has no name to import it by puts copies in place of its attributes. They are put back."""
-    copier = _Copier(largest_writable)
+    before = {kind: dict(vars(kind)) for kind in classes}
     try:
-        copier.dump(value)
-        yield cast(_Value, copier.load())
+        yield
     finally:
-        for kind, attributes in copier.classes.items():
+        for kind, attributes in before.items():
             for name in vars(kind).keys() - attributes.keys():
                 type.__delattr__(kind, name)
             for name, attribute in attributes.items():
@@ -150,12 +151,16 @@ class _Copier(cloudpickle.Pickler):
     def __init__(self, largest_writable: int | None) -> None:
         self.pickled, self.largest_writable = io.BytesIO(), largest_writable
         self.lent: list[object] = []
-        self.classes: dict[type, dict[str, object]] = {}
+        self.classes: list[type] = []  # those that are copied whole
         super().__init__(self.pickled)
 
+    def reducer_override(self, value: object) -> object:
+        reduced = super().reducer_override(value)
+        if isinstance(value, type) and reduced is not NotImplemented:
+            self.classes.append(value)
+        return reduced
+
     def persistent_id(self, value: object) -> int | None:
-        if isinstance(value, type) and value not in self.classes:
-            self.classes[value] = dict(vars(value))
         if not isinstance(value, np.ndarray) or type(value) not in (np.ndarray, np.memmap):
             return None
         if not _is_mapped(value):
