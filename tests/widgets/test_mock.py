@@ -154,7 +154,7 @@ def test_a_damaged_sitting_does_not_stop_a_new_one(visit):
     expect(reader.form()).to_contain_text("Question 1 of 8")
 
 
-def test_a_mock_whose_answers_cannot_be_stored_says_so_and_can_be_finished_again(visit):
+def test_a_mock_whose_answers_cannot_be_stored_says_so_and_adds_them_on_the_next_visit(visit):
     reader = start(visit, 4)
     reader.choose(right=True)
     reader.page.evaluate(
@@ -174,8 +174,18 @@ def test_a_mock_whose_answers_cannot_be_stored_says_so_and_can_be_finished_again
     reader.press("OK")
     expect(reader.page.locator(".oob-pinned")).to_have_count(0)
     reader.page.reload()
-    reader.press("Finish")
+    expect(reader.part("sitting")).to_be_hidden()
     assert [answer["right"] for answer in reader.answers()] == [True]
+
+
+def test_a_mock_is_stored_though_progress_cannot_be_read(visit):
+    reader = start(visit, 4)
+    reader.page.evaluate("key => localStorage.setItem(key, '{')", PROGRESS)
+    reader.choose(right=True)
+    reader.press("Finish")
+    expect(reader.part("notice")).to_contain_text("can’t be read")
+    assert json.loads(reader.stored(MOCK))["finished"]
+    assert reader.stored(PROGRESS) == "{"
 
 
 def asked(reader):

@@ -118,7 +118,7 @@ oob.widget("mock", (parts) => {
   parts.kinds.hidden = !oob.paper.families("oob").length;
   if (!oob.paper.families("syllabus").length) fill(parts.setup, "These chapters have no questions within the exam.");
 
-  store.warnIn(parts.notice);
+  store.warnIn(parts.notice, oob.progress.store);
   store.watch((stored) => {
     sitting = stored;
     settingUp &&= Boolean(sitting?.finished);

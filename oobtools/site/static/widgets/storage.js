@@ -103,17 +103,19 @@ oob.Store = class {
   }
 
   // Once work has gone unsaved, the notice stays on the screen until the reader has seen it.
-  warnIn(node) {
+  warnIn(node, ...others) {
+    const stores = [this, ...others];
     let [apart, seen] = [false, false];
     const dismiss = oob.button("OK", () => {
       seen = true;
       warn();
     });
     const warn = () => {
-      const pinned = node.classList.toggle("oob-pinned", this.unsaved && !seen);
-      oob.fill(node, oob.Store.NOTICES[this.fault ?? (apart && "apart")], pinned && dismiss);
+      const pinned = node.classList.toggle("oob-pinned", stores.some((store) => store.unsaved) && !seen);
+      const fault = stores.find((store) => store.fault)?.fault;
+      oob.fill(node, oob.Store.NOTICES[fault ?? (apart && "apart")], pinned && dismiss);
     };
-    this.watch(warn);
+    for (const store of stores) store.watch(warn);
     oob.Store.pagesApart.then((found) => {
       apart = found;
       warn();
