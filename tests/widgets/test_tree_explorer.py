@@ -111,7 +111,7 @@ def test_best_splits_are_scikit_learns(reader, pattern):
 def test_each_price_gives_the_cheapest_of_all_subtrees(reader, pattern):
     reader.part("pattern").select_option(pattern)
     reader.page.touchscreen.tap(*point(reader, 8.5, 5))  # A poor first split, so that sizes are skipped.
-    reader.press("Grow fully")
+    reader.press("Grow to 10 leaves")
     x, y = cases(reader)
     choices = subtrees(shown_tree(reader), x, y)
     sizes = []
@@ -171,7 +171,7 @@ def test_each_best_cut_is_halfway_between_its_nodes_neighbouring_cases(reader, p
             check(right, x[~low])
 
     reader.part("pattern").select_option(pattern)
-    reader.press("Grow fully")
+    reader.press("Grow to 10 leaves")
     check(shown_tree(reader), cases(reader)[0])
     # Some leaves now have an edge at a whole number. The slider must still never stop on a case.
     for feature in "01":
@@ -194,7 +194,7 @@ def test_a_passing_mouse_changes_nothing(reader):
 
 
 def test_a_pruned_tree_grows_again_and_undo_brings_back_the_whole(reader):
-    reader.press("Grow fully")
+    reader.press("Grow to 10 leaves")
     whole = shown_tree(reader)
     for grow in (lambda: reader.press("Best split"), lambda: reader.page.mouse.click(*point(reader, 8.5, 5))):
         reader.part("alpha").press("End")
@@ -252,7 +252,7 @@ def test_impossible_splits_are_refused_and_any_change_can_be_undone(reader):
     for _ in range(2):  # The second tap is in a leaf that is one column wide.
         reader.page.touchscreen.tap(*point(reader, 1.2, 5))
     expect(reader.part("message")).to_contain_text("each side needs a case")
-    reader.press("Grow fully")
+    reader.press("Grow to 10 leaves")
     reader.press("Best split")
     expect(reader.part("message")).to_contain_text("stops at 10 leaves")
     reader.assert_usable()
