@@ -37,6 +37,8 @@ class Kind(StrEnum):
     ENDS_AS_IF_WRONG = auto()
     FAILS_BY_STDERR = auto()
     SEES_LOADED_MODULES = auto()
+    TASKS_SHARE_LIBRARIES = auto()
+    RAN_IN_NEWER_PYTHON = auto()
     STOPPED = auto()
     GAVE_UP = auto()
     LACKED_ACCESS = auto()
@@ -87,6 +89,10 @@ _WORDS = {
     Kind.ENDS_AS_IF_WRONG: "{cell} got {0:g}, as from nbgrader, though the test ended in {detail}",
     Kind.FAILS_BY_STDERR: "{cell} failed by writing to stderr, which nbgrader misses in long or cleared output",
     Kind.SEES_LOADED_MODULES: "{cell} looks in sys.modules, which holds more here, so nbgrader might give more marks",
+    Kind.TASKS_SHARE_LIBRARIES: (
+        "{cell} ran joblib's tasks, which see any change to a library here, so nbgrader might give more marks"
+    ),
+    Kind.RAN_IN_NEWER_PYTHON: "{cell} fails here, but the notebook shows it running without an error in a newer Python",
     Kind.STOPPED: "{cell} {detail}, which may have cost marks",
     Kind.GAVE_UP: "the notebook was restarted too often, so later tests were not run",
     Kind.LACKED_ACCESS: "{cell} wanted a file, module, program or access that it doesn't have during grading",

@@ -2,8 +2,7 @@
 
 import ast
 import re
-import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from oobgrader import names
@@ -13,7 +12,10 @@ _SETTINGS = re.compile(
     r"[gs]etcontext|dps|prec|set_?printoptions|(re)?set_option|options|seterr|set_config|setlocale|setrecursionlimit"
     r"|set_int_max_str_digits|init_printing|chdir|environ|putenv"
 )
-_SETTINGS_OF_OUTPUT = re.compile(r"filterwarnings|simplefilter|rcParams|basicConfig|addHandler|setLevel")
+_SETTINGS_OF_OUTPUT = re.compile(
+    r"filterwarnings|simplefilter|resetwarnings|basicConfig|addHandler|setLevel"
+    r"|rcParams|rc|rcdefaults|use|set_(theme|style|palette|context|cmap)"
+)
 _JUPYTERS_WORKINGS = re.compile(r"(ast|input)_transformers\w*|_?showtraceback|set_custom_exc|run_(cell|code|ast_nodes)")
 # A notebook looks for these in `sys.modules` to learn where it is running, and gets nbgrader's answer.
 _NAMES_OF_HOSTS = {"'google.colab'", "'ipykernel'", "'IPython'", "'pyodide'"}
@@ -21,9 +23,11 @@ _LINE_MAGIC = re.compile(r"^\s*%(?!%|time)", re.MULTILINE)
 # A test that uses no other library, and none of the settings above, leaves the libraries as it found them.
 _STATELESS = names.COMPUTING_LIBRARIES | {"copy", "datetime", "hashlib", "inspect", "json", "time", "types"}
 _STATELESS |= {"nose", "numbers", "pytest", "typing", "unittest"}
-# These have settings, but hold none of a notebook's data.
-_FAMILIAR = {*_STATELESS, *sys.stdlib_module_names, *names.DRAWING_LIBRARIES}
-_FAMILIAR |= {"IPython", "PIL", "joblib", "mpl_toolkits", "networkx", "patsy", "plotly", "statsmodels", "tqdm"}
+_STATELESS |= {"__future__", "abc", "ast", "bisect", "cmath", "contextlib", "dataclasses", "enum", "heapq", "io"}
+_STATELESS |= {"pathlib", "pprint", "textwrap", "timeit"}
+# These have settings, which are named above, but hold none of a notebook's data. Any other may, even one of Python's.
+_FAMILIAR = {*_STATELESS, *names.DRAWING_LIBRARIES, "os", "warnings"}
+_FAMILIAR |= {"IPython", "joblib", "mpl_toolkits", "networkx", "patsy", "statsmodels", "tqdm"}
 
 
 def changes_a_setting(source: str) -> bool:
@@ -39,6 +43,12 @@ def changes_any_setting(source: str) -> bool:
 def has_a_function_that_changes_a_setting(source: str) -> bool:
     is_worth_parsing = _SETTINGS.search(source) or _SETTINGS_OF_OUTPUT.search(source)
     return bool(is_worth_parsing) and changes_any_setting(names.only(source, names.DEFINITIONS))
+
+
+def may_alter_a_library(source: str, imported: Mapping[str, str]) -> bool:
+    """`imported` has the package that each of the notebook's names comes from."""
+    unfamiliar = {name for name, package in imported.items() if package not in _FAMILIAR}
+    return bool(changes_a_setting(source) or patched(source, imported) or unfamiliar & {"*", *names.words(source)})
 
 
 def runs_other_code(source: str) -> bool:

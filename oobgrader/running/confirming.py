@@ -61,15 +61,18 @@ def _obstacle(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> str:
         return "with the judge, the answer wanted a file or a module that it doesn't have there"
     if test in page.with_threads:
         return "the notebook has threads running, which the judge's copy of it lacks"
-    if runs.marks is not page and (not page.is_finished or _follows_hidden_code(runs, notebook, test)):
-        return "the answer passes only after the hidden tests above it"
-    if any(map(side_effects.changes_a_setting, _written_above(notebook, test))):
-        return "the notebook changes a library's settings, and the judge has its own"
     code = [cell.source for cell in notebook.cells[: notebook.number(test)] if cell.kind == "code"]
     is_timed = clocks.is_in_reach(test.source, code)
     if not runs.passes_without_hidden_code(test):  # the mark is from a second run, in which any time was another
         is_timed |= clocks.any_read_in(code) or clocks.may_be_in_a_library(code)
-    return "the notebook may read the clock, and the judge runs the test later and more slowly" if is_timed else ""
+    obstacles = []
+    if runs.marks is not page and (not page.is_finished or _follows_hidden_code(runs, notebook, test)):
+        obstacles.append("the answer may pass only after the hidden tests above it")
+    if any(map(side_effects.changes_a_setting, _written_above(notebook, test))):
+        obstacles.append("the notebook changes a library's settings, and the judge has its own")
+    if is_timed:
+        obstacles.append("the notebook may read the clock, and the judge runs the test later and more slowly")
+    return "; or ".join(obstacles)
 
 
 def _follows_hidden_code(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bool:

@@ -34,6 +34,7 @@ _LENIENCIES = {
     Leniency.EARLIER_VALUE: "showed a value before its last line, which nbgrader may take for the mark",
     Leniency.OWN_SEEDS: "started workers with their own seeds for np.random, though in nbgrader they may draw alike",
     Leniency.UNIMPORTED: "used a submodule without importing it, which may fail in nbgrader",
+    Leniency.TASKS: "ran joblib's tasks with the notebook's own libraries, where nbgrader's workers load theirs afresh",
 }
 
 
@@ -226,6 +227,8 @@ def _note_leniencies(runs: Runs, notebook: Rebuilt, notes: Notes) -> None:
             found.discard(Leniency.STDERR)
         if not is_test:
             found.discard(Leniency.EARLIER_VALUE)
+        if Leniency.TASKS in found and not _may_alter_a_library(runs, notebook, notebook.cells):
+            found.discard(Leniency.TASKS)
         if step in runs.marks.stopped:
             found.discard(Leniency.WENT_ON)
         for leniency in sorted(found):
@@ -238,6 +241,11 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
     for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
         if _may_have_cost(notebook, step.cell, _at_stake(runs, step, lost)):
             yield notebook.concern(Kind.LACKED_ACCESS, step.cell)
+        has_tasks = Leniency.TASKS in runs.marks.reports[step].leniencies and _may_have_cost(notebook, step.cell, lost)
+        if has_tasks and _may_alter_a_library(runs, notebook, [cell for cell in notebook.cells if cell.is_written]):
+            yield notebook.concern(Kind.TASKS_SHARE_LIBRARIES, step.cell)
+    if (cell := _first_to_fail_only_here(runs, work)) and _may_have_cost(notebook, cell, lost):
+        yield notebook.concern(Kind.RAN_IN_NEWER_PYTHON, cell)
     code = [cell for cell in notebook.cells if cell.kind == "code"]
     for cell in (cell for cell in code if cell.is_written and _may_have_cost(notebook, cell, lost)):
         if side_effects.changes_jupyter(cell.source):
@@ -254,6 +262,24 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
         yield Concern(Kind.GIVEN_FILE_EDITED, files=edited)
     for name, cells in notebook.redefined_after_their_tests().items() if lost else ():
         yield Concern(Kind.REDEFINED_BELOW, tuple(map(notebook.label, cells)), (name,), notebook=notebook.master.name)
+
+
+def _may_alter_a_library(runs: Runs, notebook: Rebuilt, cells: list[RebuiltCell]) -> bool:
+    code = [cell.source for cell in notebook.cells if cell.kind == "code"]
+    imported = {name: package for source in code for name, package in side_effects.imported_names(source).items()}
+    others = {name: package for name, package in imported.items() if package != runs.plan.library}
+    return any(side_effects.may_alter_a_library(cell.source, others) for cell in cells if cell.kind == "code")
+
+
+def _first_to_fail_only_here(runs: Runs, work: Work) -> RebuiltCell | None:
+    """Of the cells that ran in a newer Python, such as the browser's. A student can't have run a hidden part."""
+    for step in _own_steps(runs, work.notebook, iter(runs.page.reports)):
+        cell, report = step.cell, runs.page.reports[step]
+        is_unanswered = any(isinstance(it, Traceback) and it.name == "NotImplementedError" for it in report.outputs)
+        has_run = {work.notebook.label(cell), cell.source} & work.ran_in_newer_python
+        if has_run and step.part == "visible" and report.raised and not is_unanswered:
+            return cell
+    return None
 
 
 def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCell]:

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import stat
+import sys
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -52,6 +53,7 @@ class StudentCell:
     attachments: Attachments | None = None
     checksum: str | None = None  # nbgrader's, from when the cell was handed out
     is_tagged_to_skip: bool = False
+    ran_in_newer_python: bool = False  # with no error, as far as the saved notebook shows
 
 
 @dataclass
@@ -211,13 +213,26 @@ def cells_of(notebook: object) -> list[StudentCell]:
         raise UnreadableSubmission("is not a notebook")
     if len(listed) > limits.NOTEBOOK_CELLS:
         raise UnreadableSubmission(f"has more than {limits.NOTEBOOK_CELLS:,} cells")
-    cells = [_cell(cell) for cell in listed if isinstance(cell, dict)]
+    is_newer = _is_from_a_newer_python(notebook)
+    cells = [_cell(cell, is_newer) for cell in listed if isinstance(cell, dict)]
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > limits.NOTEBOOK_SOURCE:
         raise UnreadableSubmission(f"has more than {limits.NOTEBOOK_SOURCE:,} characters of code")
     return cells
 
 
-def _cell(cell: dict[str, object]) -> StudentCell:
+def _is_from_a_newer_python(notebook: object) -> bool:
+    language = _field(_field(notebook, "metadata", dict), "language_info", dict)
+    version = re.match(r"3\.(\d\d?)\b", _field(language, "version", str) or "")
+    return version is not None and int(version[1]) > sys.version_info.minor
+
+
+def _ran_cleanly(cell: dict[str, object]) -> bool:
+    outputs = [output for output in _field(cell, "outputs", list) or () if isinstance(output, dict)]
+    has_failed = any(it.get("output_type") == "error" or it.get("name") == "stderr" for it in outputs)
+    return bool(cell.get("execution_count")) and not has_failed
+
+
+def _cell(cell: dict[str, object], is_from_a_newer_python: bool) -> StudentCell:
     metadata, kind = _field(cell, "metadata", dict), cell.get("cell_type", "code")
     return StudentCell(
         str(kind) if kind in ("code", "raw") else "markdown",
@@ -227,6 +242,7 @@ def _cell(cell: dict[str, object]) -> StudentCell:
         _field(cell, "attachments", dict),
         _field(_field(metadata, "nbgrader", dict), "checksum", str),
         SKIP_TAG in (_field(metadata, "tags", list) or ()),
+        is_from_a_newer_python and _ran_cleanly(cell),
     )
 
 

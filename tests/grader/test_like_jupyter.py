@@ -201,3 +201,37 @@ def test_a_test_that_asks_what_is_imported_is_told_of(tmp_path):
     said = room.command("oobtools", "grade", NAME, *room.options)
     assert "test t: it looks in sys.modules" in said and "test u: it looks" not in said
     assert [(it.kind, it.cells) for it in room.results()["student01"].reasons] == [("sees_loaded_modules", ("t",))]
+
+
+def test_what_an_answer_leaves_in_any_library_reaches_the_next_hidden_test(tmp_path):
+    hidden = "### BEGIN HIDDEN TESTS\n{}\n### END HIDDEN TESTS".format
+    cells = [answer("a", "def first(): pass\ndef second(): return True")]
+    cells += [graded("t1", hidden("first()")), graded("t2", hidden("assert second()"))]
+    cases = {
+        "dialect": ("csv", "csv.register_dialect('semi', delimiter=';')", "'semi' in csv.list_dialects()"),
+        "logging": ("logging", "logging.disable(50)", "logging.getLogger().isEnabledFor(40)"),
+        "path": ("sys", "sys.path.append('mine')", "'mine' in sys.path"),
+        "colours": ("matplotlib as m", "m.colormaps.register(m.colormaps['gray'], name='own')", "'own' in m.colormaps"),
+    }
+    code = "import {}\ndef first(): {}\ndef second(): return {}".format
+    results = compare(
+        tmp_path, cells, {}, lambda room: {who: room.solved().change("a", code(*it)) for who, it in cases.items()}
+    )
+    assert [results[who].score for who in cases] == [2, 1, 2, 2]
+
+
+def test_a_cell_that_fails_here_but_ran_in_a_newer_python_is_up_for_review(tmp_path):
+    room = Classroom(tmp_path, [answer("a", "def f(): return 1"), graded("t", "assert f() == 1")])
+    shown = [{"output_type": "stream", "name": "stderr", "text": "Not right."}]
+    for student, version, count, outputs in [
+        ("a_newer", "3.99.0", 2, []),
+        ("failed_there_too", "3.99.0", 2, shown),
+        ("never_ran", "3.99.0", None, []),
+        ("older", "3.9.1", 2, []),
+    ]:
+        notebook = room.solved().change("a", "import math\ndef f(): return math.of_the_future()")
+        notebook["metadata"]["language_info"] = {"name": "python", "version": version}
+        room.submit(student, notebook.change("t", execution_count=count, outputs=outputs))
+    room.grade()
+    reasons = [[it.kind for it in result.reasons] for result in room.results().values()]
+    assert reasons == [["ran_in_newer_python"], [], [], []]

@@ -150,3 +150,27 @@ def test_workers_own_seeds_are_noted_wherever_the_draw_is_written(tmp_path):
     cells.append(graded("t1", "assert len(set(found)) == 2"))
     results = compare(tmp_path, cells, files, lambda room: {"pooled": room.solved().change("a1", pooled)})
     assert "their own seeds" in results["pooled"].note
+
+
+def test_tasks_start_with_fresh_settings_or_the_instructor_is_told(tmp_path):
+    setup = """import decimal, warnings, rates
+import numpy as np
+from joblib import Parallel, delayed
+def task(function, x): return Parallel(2)([delayed(function)(x)])[0]"""
+    cells = [locked("setup", setup), answer("a", "def f(): return True"), graded("t", "assert f()")]
+    files = {"rates.py": b"RATE = 1\ndef price(x): return RATE * x\n"}
+    fresh = {
+        "numpy": "np.seterr(all='raise')\ndef f(): return task(np.exp, -5000.0) == 0",
+        "decimal": "decimal.getcontext().prec = 2\ndef f(): return task(lambda x: decimal.getcontext().prec, 0) == 28",
+        "gains": "rates.RATE = 2\ndef f(): return task(rates.price, 1) == 2",
+    }
+    results = compare(
+        tmp_path, cells, files, lambda room: {k: room.solved().change("a", it) for k, it in fresh.items()}
+    )
+    assert [results[who].score for who in fresh] == [1, 1, 1] and "joblib's tasks" in results["gains"].note
+
+    room = Classroom(tmp_path / "losses", cells, files)
+    room.submit("loses", room.solved().change("a", "rates.RATE = 2\ndef f(): return task(rates.price, 1) == 1"))
+    room.submit("wrong", room.solved().change("a", "def f(): return task(lambda x: x, False)"))
+    room.grade()
+    assert [[it.kind for it in result.reasons] for result in room.results().values()] == [["tasks_share_libraries"], []]

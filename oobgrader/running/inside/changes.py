@@ -95,21 +95,21 @@ class _Describer(pickle.Pickler):
             return _described, (value.__func__,)
         if isinstance(value, MappingProxyType):
             return _described, (), dict(value)
-        if isinstance(value, _lru_cache_wrapper) and _is_own(value):  # any call may change what it holds
+        if isinstance(value, _lru_cache_wrapper) and is_own(value):  # any call may change what it holds
             return _described, (id(value), *value.cache_info()), vars(value)
         attributes = getattr(value, "__dict__", None)
         with suppress(Exception):
             if isinstance(reduced := value.__reduce_ex__(5), str):  # it goes by its name, as a library's function does
                 return _described, (id(value),), attributes
             callable_, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
-            if _is_own(type(value)):  # it may have pickle leave something out
+            if is_own(type(value)):  # it may have pickle leave something out
                 state = state, object.__getstate__(value)
             return _described, (callable_, arguments), state, items, pairs
         return _described, (id(value), _place(value)), attributes
 
 
 def _insides(value: ModuleType | type | FunctionType) -> object:
-    if not _is_own(value):
+    if not is_own(value):
         return None
     own = {name: it for name, it in vars(value).items() if not _SPECIAL.fullmatch(name) or isinstance(it, _METHODS)}
     if isinstance(value, ModuleType):
@@ -121,7 +121,7 @@ def _insides(value: ModuleType | type | FunctionType) -> object:
     return own, home, value.__defaults__, value.__kwdefaults__, list(map(_held, value.__closure__ or ()))
 
 
-def _is_own(value: object) -> bool:
+def is_own(value: object) -> bool:
     """Whether it is the notebook's, or that of a module beside the notebook or on the PYTHONPATH."""
     name = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
     return name == "__main__" or (name in sys.modules and _is_loose(name))

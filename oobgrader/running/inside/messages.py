@@ -266,6 +266,7 @@ class Leniency(StrEnum):
     EARLIER_VALUE = auto()
     OWN_SEEDS = auto()
     UNIMPORTED = auto()
+    TASKS = auto()
 
 
 class Report(Message, frozen=True, omit_defaults=True):

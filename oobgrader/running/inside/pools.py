@@ -1,18 +1,20 @@
 """Let pools of workers do in a confined process, and in its snapshots, what they do in Jupyter."""
 
 import _multiprocessing
+import contextvars
 import ctypes
 import io
 import mmap
 import multiprocessing
 import os
 import pickle
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial, wraps
 from pathlib import Path
-from types import SimpleNamespace
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import cast
 
 import cloudpickle
@@ -22,7 +24,7 @@ from joblib import _memmapping_reducer
 from joblib.externals.loky.backend import resource_tracker
 from joblib.parallel import ParallelBackendBase
 
-from oobgrader.running.inside import randomness
+from oobgrader.running.inside import changes, randomness
 from oobgrader.running.inside.messages import Leniency
 from oobgrader.running.inside.shell import Shell
 
@@ -34,6 +36,7 @@ _Callback = Callable[[object], None]
 
 def adapt(shell: Shell) -> None:
     _let_joblib_fork()
+    _OnCopies.shell, _OnCopies.first_filters = shell, list(warnings.filters)
     joblib.register_parallel_backend("loky", _OnCopies, make_default=True)
     vars(_multiprocessing)["SemLock"] = _Semaphores(_multiprocessing.SemLock)
     _fork_workers(shell)
@@ -104,6 +107,8 @@ class _OnCopies(ParallelBackendBase):
     """joblib's workers are other programs. Here each task runs in turn, but on copies, as it would there."""
 
     supports_inner_max_num_threads = supports_return_generator = True
+    shell: Shell
+    first_filters: list[object]  # of warnings, as a new program has them
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:
         return 1 if n_jobs in (None, 1) else 2
@@ -120,13 +125,16 @@ class _OnCopies(ParallelBackendBase):
     def submit(self, func: _Batch, callback: _Callback | None = None) -> "_Task":
         sent = _Copier(self.largest_writable)
         sent.dump(func)  # now, before any result comes back and changes a class
+        if sent.has_own_code:
+            self.shell.captured.leniencies.add(Leniency.TASKS)
         return _Task(partial(self._run, sent), callback)
 
     def _run(self, sent: "_Copier") -> object:
         result = _Copier(None)
-        with _restoring(sent.classes), randomness.drawing_from(self.generators):
+        with _restoring(sent.classes), randomness.drawing_from(self.generators), warnings.catch_warnings():
+            vars(warnings)["filters"][:] = self.first_filters
             batch = cast(_Batch, sent.load())
-            result.dump(batch())
+            result.dump(contextvars.Context().run(batch))  # NumPy and decimal keep their settings in the context
         return result.load()
 
 
@@ -152,9 +160,11 @@ class _Copier(cloudpickle.Pickler):
         self.pickled, self.largest_writable = io.BytesIO(), largest_writable
         self.lent: list[object] = []
         self.classes: list[type] = []  # those that are copied whole
+        self.has_own_code = False
         super().__init__(self.pickled)
 
     def reducer_override(self, value: object) -> object:
+        self.has_own_code |= isinstance(value, ModuleType | type | FunctionType) and changes.is_own(value)
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented:
             self.classes.append(value)
