@@ -90,11 +90,12 @@ def _write_page(lite: Path, pyodide: Path, offer: Offer, title: str, sections: d
         "settingsUrl": "../../build/schemas",
         "litePluginSettings": {f"{KERNEL}:kernel": kernel},
     }
+    python = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]["python"]
     page = TEMPLATES.get_template("lite.html").render(
         title=title,
         offer=offer,
         version=metadata.version("jupyterlite-core"),
-        assignment={"name": offer.name, "notebooks": offer.notebooks, "sections": sections},
+        assignment={"name": offer.name, "notebooks": offer.notebooks, "sections": sections, "python": python},
     )
     folder = lite / "notebooks" / offer.name
     save(folder / "index.html", page.encode())

@@ -53,6 +53,7 @@ def test_a_student_finishes_regression_and_both_graders_give_the_total_that_was_
     name, notebook = student.download()
     assert name == "regression.ipynb" and sources(notebook)["student-id"].endswith("the last edit")
     assert notebook["metadata"]["kernelspec"] == RELEASED["metadata"]["kernelspec"]
+    assert notebook["metadata"]["language_info"]["version"].startswith("3.14.")  # as docs/publishing.md says
     nbformat.validate(nbformat.reads(json.dumps(notebook), as_version=4))
 
     result = graded(notebook, tmp_path / "full/ours")
@@ -142,7 +143,10 @@ def test_starting_afresh_warns_first_and_a_downloaded_copy_brings_the_work_back(
     for wrong in (b"", b"[]", (ROOT / "exercises/inclusion/inclusion.ipynb").read_bytes()):
         open_copy(wrong)
         expect(student.status).to_contain_text("nothing was changed", timeout=SLOWLY)
-    open_copy(json.dumps(copy).encode())
+    retyped = json.loads(json.dumps(copy))
+    (mine,) = (cell for cell in retyped["cells"] if "my_counts = 'mine'" in "".join(cell["source"]))
+    mine["cell_type"] = "markdown"
+    open_copy(json.dumps(retyped).encode())
     student.button("Erase my answers").click()
     expect(student.cell("my_counts = 'mine'")).to_be_attached(timeout=SLOWLY)
     assert sources(student.download()[1]) == sources(copy)

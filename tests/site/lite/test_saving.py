@@ -175,3 +175,20 @@ def test_a_notebook_that_an_earlier_site_saved_opens_whole(context, home):
     student.wait_for_notebook()
     written = {"student_id = 'student01'", "my_counts = 6 * [5]  # é", "A note of my own."}
     assert written <= set(sources(student.download()[1]).values())
+
+
+def test_work_is_saved_again_when_the_sites_data_is_cleared_under_an_idle_tab(context, home):
+    student = Student(context, home, "own")
+    student.type("answer =", "answer = 'mine'")
+    student.wait_until_saved()
+    everything = {"origin": student.page.evaluate("origin"), "storageTypes": "all"}
+    context.new_cdp_session(student.page).send("Storage.clearDataForOrigin", everything)
+    holds_work = "async () => Boolean(await (await import('../../oobtools/storage.js')).read('own/Week 1.ipynb'))"
+    for _ in range(SLOWLY // 200):
+        if student.page.evaluate(holds_work):
+            break
+        student.page.wait_for_timeout(200)
+    else:
+        pytest.fail("the work was not saved again")
+    student.page.reload()
+    expect(student.cell("answer = 'mine'")).to_be_attached(timeout=SLOWLY)

@@ -92,7 +92,7 @@ class Notebook {
   }
 
   download() {
-    const notebook = forHandingIn(this.total.withoutOutdated(this.model.toJSON()), this.release);
+    const notebook = forHandingIn(this.total.withoutOutdated(this.model.toJSON()), this.release, assignment.python);
     const href = URL.createObjectURL(new Blob([JSON.stringify(notebook, null, 1)], { type: "application/x-ipynb+json" }));
     Object.assign(document.createElement("a"), { href, download: fileName }).click();
     say(`Look for ${fileName} in your downloads, and hand that file in.`);
@@ -101,7 +101,7 @@ class Notebook {
   async replace(work, warning, next) {
     byId("replacement").textContent = warning;
     if ((await ask(byId("replace"))) !== "erase") return;
-    this.#load(carryOver(work, textsOf(this.release), this.release));
+    this.#load(asGraded(work, this.release));
     this.total.forget();
     await this.python.restart(next);
   }

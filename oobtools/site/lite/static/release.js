@@ -62,7 +62,8 @@ export function asGraded(work, release) {
 }
 
 /** The notebook as it would be had it been worked on the student's own computer. */
-export function forHandingIn(work, release) {
+export function forHandingIn(work, release, python) {
   const { [RELEASED]: _, ...metadata } = work.metadata;
-  return { ...work, metadata: { ...metadata, kernelspec: release.metadata.kernelspec } };
+  const language = { name: "python", ...metadata.language_info, version: python }; // The kernel says 3.8, whatever it is.
+  return { ...work, metadata: { ...metadata, kernelspec: release.metadata.kernelspec, language_info: language } };
 }

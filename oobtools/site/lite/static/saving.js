@@ -5,6 +5,7 @@ import { read, replace } from "./storage.js";
 import { pause } from "./waiting.js";
 
 const PATIENCE = 5000; // Storage can hang, as well as refuse.
+const BETWEEN_LOOKS = 2000; // A page is not told when its storage is cleared.
 
 /** What is stored, or undefined. If it is there but couldn't be read, no save will overwrite it. */
 export function savedWork(path) {
@@ -24,6 +25,7 @@ export class Saver {
     addEventListener("focus", () => this.save()); // Meanwhile the storage may have been freed, or cleared.
     addEventListener("beforeunload", (event) => this.atRisk && event.preventDefault());
     this.save();
+    this.#saveAgainIfCleared();
   }
 
   /** Whether something that the student wrote may exist only in this tab. */
@@ -42,6 +44,13 @@ export class Saver {
 
   stop() {
     this.#stopped = true;
+  }
+
+  async #saveAgainIfCleared() {
+    while (!this.#stopped) {
+      await pause(BETWEEN_LOOKS);
+      if (this.#state === "saved" && !(await savedWork(this.path))) await this.save();
+    }
   }
 
   get #failing() {
