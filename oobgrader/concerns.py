@@ -92,7 +92,7 @@ _WORDS = {
     Kind.TASKS_SHARE_LIBRARIES: (
         "{cell} ran joblib's tasks, which see any change to a library here, so nbgrader might give more marks"
     ),
-    Kind.RAN_IN_NEWER_PYTHON: "{cell} fails here, but the notebook shows it running without an error in a newer Python",
+    Kind.RAN_IN_NEWER_PYTHON: "{cell} fails here, but may work in the newer Python that the notebook was run in",
     Kind.STOPPED: "{cell} {detail}, which may have cost marks",
     Kind.GAVE_UP: "the notebook was restarted too often, so later tests were not run",
     Kind.LACKED_ACCESS: "{cell} wanted a file, module, program or access that it doesn't have during grading",

@@ -25,7 +25,7 @@ _STATELESS = names.COMPUTING_LIBRARIES | {"copy", "datetime", "hashlib", "inspec
 _STATELESS |= {"nose", "numbers", "pytest", "typing", "unittest"}
 _STATELESS |= {"__future__", "abc", "ast", "bisect", "cmath", "contextlib", "dataclasses", "enum", "heapq", "io"}
 _STATELESS |= {"pathlib", "pprint", "textwrap", "timeit"}
-# These have settings, which are named above, but hold none of a notebook's data. Any other may, even one of Python's.
+# These have settings, but hold none of a notebook's data. Any other may, even one of Python's.
 _FAMILIAR = {*_STATELESS, *names.DRAWING_LIBRARIES, "os", "warnings"}
 _FAMILIAR |= {"IPython", "joblib", "mpl_toolkits", "networkx", "patsy", "statsmodels", "tqdm"}
 
@@ -48,7 +48,7 @@ def has_a_function_that_changes_a_setting(source: str) -> bool:
 def may_alter_a_library(source: str, imported: Mapping[str, str]) -> bool:
     """`imported` has the package that each of the notebook's names comes from."""
     unfamiliar = {name for name, package in imported.items() if package not in _FAMILIAR}
-    return bool(changes_a_setting(source) or patched(source, imported) or unfamiliar & {"*", *names.words(source)})
+    return bool(changes_any_setting(source) or patched(source, imported) or unfamiliar & {"*", *names.words(source)})
 
 
 def runs_other_code(source: str) -> bool:
@@ -100,6 +100,10 @@ def imported_names(source: str) -> dict[str, str]:
 
 def is_stateless(package: str) -> bool:
     return package in _STATELESS
+
+
+def has_settings(package: str) -> bool:
+    return package in _FAMILIAR - _STATELESS
 
 
 def unfamiliar_packages(sources: Iterable[str]) -> frozenset[str]:

@@ -87,10 +87,18 @@ class HiddenTests:
         return [self.attempt.source(cell, part) for cell in cells for part in ("visible", "hidden")]
 
     def _changes_a_library(self, test: RebuiltCell) -> bool:
-        """The hidden part plainly does, or may call a function of the student's that does."""
+        """The hidden part plainly does, or may call a function of the student's that could."""
         written = [cell.source for cell in self.cells[: self.cells.index(test)] if cell.is_written]
         in_theirs = any(map(side_effects.has_a_function_that_changes_a_setting, written))
+        if test in self.may_change_things:
+            in_functions = (names.words(names.only(source, names.DEFINITIONS)) for source in written)
+            in_theirs |= not self._libraries_with_settings(test).isdisjoint(set[str]().union(*in_functions))
         return in_theirs or trust.changes_a_library(self.notebook.master, test.master_cell)
+
+    def _libraries_with_settings(self, test: RebuiltCell) -> set[str]:
+        """By the notebook's names for them. An unfamiliar one is watched as the test runs."""
+        imported = (pair for source in self._code_down_to(test) for pair in side_effects.imported_names(source).items())
+        return {name for name, package in imported if side_effects.has_settings(package)}
 
     def _needs_a_fork(self, test: RebuiltCell, changeable: frozenset[str]) -> bool:
         """A module of the course's own may look up any of the notebook's variables."""
@@ -108,27 +116,17 @@ class HiddenTests:
 
     def _doubt_failures(self) -> None:
         """What goes on inside a library can't be watched. So a mark that one may have cost gets a run in order."""
+        master = self.notebook.master
         ran = [test for test in self.files if Step(test, "hidden", "student") in self.run.reports]
         for test in ran:
             is_lost = self.run.reports[Step(test, "hidden", "student")].score < (test.master_cell.points or 0)
             if is_lost and clocks.may_be_in_a_library(self._code_down_to(test)):
                 self._note_trace(test)
-        suspect = next(filter(self._may_change_a_library, ran), None)
+        suspect = next((test for test in ran if trust.may_change_a_library(master, test.master_cell)), None)
         for test in self.cells[self.cells.index(suspect) + 1 :] if suspect else ():
             parts = self.run.parts(test, "student").values() if test in self.notebook.tests else ()
             if any(part.score < self.attempt.plan.rule(test.master_cell).points for part in parts):
                 self._note_trace(test)
-
-    def _may_change_a_library(self, test: RebuiltCell) -> bool:
-        """By its own lines, or through a function of the student's that uses one with settings."""
-        if trust.may_change_a_library(self.notebook.master, test.master_cell):
-            return True
-        code = self._code_down_to(test) if test in self.may_change_things else []
-        imported = (pair for source in code for pair in side_effects.imported_names(source).items())
-        library = self.attempt.plan.library
-        with_settings = {name for name, it in imported if it != library and not side_effects.is_stateless(it)}
-        written = (cell.source for cell in self.cells[: self.cells.index(test)] if cell.is_written)
-        return any(with_settings & names.words(names.only(source, names.DEFINITIONS)) for source in written)
 
     def _run_each(self, role: Role, for_marks: bool) -> None:
         carried, attempt = _Carried(), self.attempt

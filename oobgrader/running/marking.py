@@ -272,12 +272,16 @@ def _may_alter_a_library(runs: Runs, notebook: Rebuilt, cells: list[RebuiltCell]
 
 
 def _first_to_fail_only_here(runs: Runs, work: Work) -> RebuiltCell | None:
-    """Of the cells that ran in a newer Python, such as the browser's. A student can't have run a hidden part."""
-    for step in _own_steps(runs, work.notebook, iter(runs.page.reports)):
-        cell, report = step.cell, runs.page.reports[step]
-        is_unanswered = any(isinstance(it, Traceback) and it.name == "NotImplementedError" for it in report.outputs)
-        has_run = {work.notebook.label(cell), cell.source} & work.ran_in_newer_python
-        if has_run and step.part == "visible" and report.raised and not is_unanswered:
+    """An answer or a test that may work in the student's Python, if that is newer, as the browser's may be."""
+    for step in _own_steps(runs, work.notebook, iter(runs.marks.reports)) if work.ran_in_newer_python else ():
+        cell, report = step.cell, runs.marks.reports[step]
+        errors = [output for output in report.outputs if isinstance(output, Traceback)]
+        if step.part == "hidden":  # which the student can't have run
+            is_suspect = any(it.name == "AttributeError" and it.message.startswith("module ") for it in errors)
+        else:
+            has_run = work.notebook.label(cell) in work.ran_in_newer_python
+            is_suspect = has_run and all(it.name != "NotImplementedError" for it in errors)
+        if report.raised and is_suspect:
             return cell
     return None
 

@@ -210,6 +210,7 @@ def test_what_an_answer_leaves_in_any_library_reaches_the_next_hidden_test(tmp_p
     cases = {
         "dialect": ("csv", "csv.register_dialect('semi', delimiter=';')", "'semi' in csv.list_dialects()"),
         "logging": ("logging", "logging.disable(50)", "logging.getLogger().isEnabledFor(40)"),
+        "style": ("matplotlib as m", "m.colormaps.register(m.colormaps['gray'], name='x')", "'x' not in m.colormaps"),
         "path": ("sys", "sys.path.append('mine')", "'mine' in sys.path"),
         "colours": ("matplotlib as m", "m.colormaps.register(m.colormaps['gray'], name='own')", "'own' in m.colormaps"),
     }
@@ -217,7 +218,7 @@ def test_what_an_answer_leaves_in_any_library_reaches_the_next_hidden_test(tmp_p
     results = compare(
         tmp_path, cells, {}, lambda room: {who: room.solved().change("a", code(*it)) for who, it in cases.items()}
     )
-    assert [results[who].score for who in cases] == [2, 1, 2, 2]
+    assert [results[who].score for who in cases] == [2, 1, 1, 2, 2]
 
 
 def test_a_cell_that_fails_here_but_ran_in_a_newer_python_is_up_for_review(tmp_path):
@@ -232,6 +233,10 @@ def test_a_cell_that_fails_here_but_ran_in_a_newer_python_is_up_for_review(tmp_p
         notebook = room.solved().change("a", "import math\ndef f(): return math.of_the_future()")
         notebook["metadata"]["language_info"] = {"name": "python", "version": version}
         room.submit(student, notebook.change("t", execution_count=count, outputs=outputs))
+    scratch = room.solved().change("a", "def f(): return 2").add("print(deleted)", before="a")
+    scratch["metadata"]["language_info"] = {"name": "python", "version": "3.99.0"}
+    scratch["cells"][0]["execution_count"] = scratch.get_cell("a")["execution_count"] = 1
+    room.submit("scratch", scratch)
     room.grade()
     reasons = [[it.kind for it in result.reasons] for result in room.results().values()]
-    assert reasons == [["ran_in_newer_python"], [], [], []]
+    assert reasons == [["ran_in_newer_python"], [], [], [], []]

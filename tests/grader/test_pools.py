@@ -162,12 +162,13 @@ def task(function, x): return Parallel(2)([delayed(function)(x)])[0]"""
     fresh = {
         "numpy": "np.seterr(all='raise')\ndef f(): return task(np.exp, -5000.0) == 0",
         "decimal": "decimal.getcontext().prec = 2\ndef f(): return task(lambda x: decimal.getcontext().prec, 0) == 28",
+        "warnings": "warnings.simplefilter('error')\ndef f(): return not task(warnings.warn, ImportWarning())",
         "gains": "rates.RATE = 2\ndef f(): return task(rates.price, 1) == 2",
     }
     results = compare(
         tmp_path, cells, files, lambda room: {k: room.solved().change("a", it) for k, it in fresh.items()}
     )
-    assert [results[who].score for who in fresh] == [1, 1, 1] and "joblib's tasks" in results["gains"].note
+    assert [results[who].score for who in fresh] == [1, 1, 1, 1] and "joblib's tasks" in results["gains"].note
 
     room = Classroom(tmp_path / "losses", cells, files)
     room.submit("loses", room.solved().change("a", "rates.RATE = 2\ndef f(): return task(rates.price, 1) == 1"))

@@ -125,7 +125,8 @@ class _OnCopies(ParallelBackendBase):
     def submit(self, func: _Batch, callback: _Callback | None = None) -> "_Task":
         sent = _Copier(self.largest_writable)
         sent.dump(func)  # now, before any result comes back and changes a class
-        if sent.has_own_code:
+        is_scikit_learns = type(self.parallel).__module__.startswith("sklearn.")  # which passes on its own settings
+        if sent.has_own_code or not is_scikit_learns:
             self.shell.captured.leniencies.add(Leniency.TASKS)
         return _Task(partial(self._run, sent), callback)
 
