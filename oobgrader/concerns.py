@@ -37,7 +37,7 @@ class Kind(StrEnum):
     ENDS_AS_IF_WRONG = auto()
     FAILS_BY_STDERR = auto()
     SEES_LOADED_MODULES = auto()
-    TASKS_SHARE_LIBRARIES = auto()
+    TASKS_IN_PROCESS = auto()
     RAN_IN_NEWER_PYTHON = auto()
     STOPPED = auto()
     GAVE_UP = auto()
@@ -89,8 +89,8 @@ _WORDS = {
     Kind.ENDS_AS_IF_WRONG: "{cell} got {0:g}, as from nbgrader, though the test ended in {detail}",
     Kind.FAILS_BY_STDERR: "{cell} failed by writing to stderr, which nbgrader misses in long or cleared output",
     Kind.SEES_LOADED_MODULES: "{cell} looks in sys.modules, which holds more here, so nbgrader might give more marks",
-    Kind.TASKS_SHARE_LIBRARIES: (
-        "{cell} ran joblib's tasks, which see any change to a library here, so nbgrader might give more marks"
+    Kind.TASKS_IN_PROCESS: (
+        "{cell} ran joblib's tasks, which here run in turn in the notebook's process, so nbgrader might give more marks"
     ),
     Kind.RAN_IN_NEWER_PYTHON: "{cell} fails here, but may work in the newer Python that the notebook was run in",
     Kind.STOPPED: "{cell} {detail}, which may have cost marks",

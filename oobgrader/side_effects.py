@@ -17,6 +17,7 @@ _SETTINGS_OF_OUTPUT = re.compile(
     r"|rcParams|rc|rcdefaults|use|set_(theme|style|palette|context|cmap)"
 )
 _JUPYTERS_WORKINGS = re.compile(r"(ast|input)_transformers\w*|_?showtraceback|set_custom_exc|run_(cell|code|ast_nodes)")
+_PROCESSES = re.compile(r"getpp?id|(current|parent)_process|active_children|Process|get_ident|current_thread")
 # A notebook looks for these in `sys.modules` to learn where it is running, and gets nbgrader's answer.
 _NAMES_OF_HOSTS = {"'google.colab'", "'ipykernel'", "'IPython'", "'pyodide'"}
 _LINE_MAGIC = re.compile(r"^\s*%(?!%|time)", re.MULTILINE)
@@ -61,6 +62,10 @@ def changes_jupyter(source: str) -> bool:
     return any(map(_JUPYTERS_WORKINGS.fullmatch, _attributes_and_imports(source))) or "stderr" in patched(
         source, ["sys"]
     )
+
+
+def asks_which_process(source: str) -> bool:
+    return any(map(_PROCESSES.fullmatch, _attributes_and_imports(source)))
 
 
 def asks_what_is_imported(source: str, above: Iterable[str]) -> bool:

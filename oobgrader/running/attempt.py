@@ -195,7 +195,7 @@ class Attempt:
                 lent = lent.difference(self.plan.files_for_marks())
             if lent and plan.is_unproved:  # it may be testing the student's own file of that name
                 with self._blaming(step):
-                    lent -= self.session.written_files()
+                    lent -= self.session.written_files() | self.session.setup.written_earlier
         with self._blaming(step), self.session.lending({name: self.plan.assignment.files[name] for name in lent}):
             yield
 

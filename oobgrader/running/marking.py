@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode
 
-from oobgrader import limits, scoring, side_effects
+from oobgrader import clocks, limits, scoring, side_effects
 from oobgrader.concerns import Concern, Kind, Notes
 from oobgrader.keys import CellKey
 from oobgrader.master.notebooks import ID_CELL, Master, MasterCell
@@ -242,8 +242,8 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
         if _may_have_cost(notebook, step.cell, _at_stake(runs, step, lost)):
             yield notebook.concern(Kind.LACKED_ACCESS, step.cell)
         has_tasks = Leniency.TASKS in runs.marks.reports[step].leniencies and _may_have_cost(notebook, step.cell, lost)
-        if has_tasks and _may_alter_a_library(runs, notebook, [cell for cell in notebook.cells if cell.is_written]):
-            yield notebook.concern(Kind.TASKS_SHARE_LIBRARIES, step.cell)
+        if has_tasks and _may_need_real_workers(runs, notebook):
+            yield notebook.concern(Kind.TASKS_IN_PROCESS, step.cell)
     if (cell := _first_to_fail_only_here(runs, work)) and _may_have_cost(notebook, cell, lost):
         yield notebook.concern(Kind.RAN_IN_NEWER_PYTHON, cell)
     code = [cell for cell in notebook.cells if cell.kind == "code"]
@@ -262,6 +262,13 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
         yield Concern(Kind.GIVEN_FILE_EDITED, files=edited)
     for name, cells in notebook.redefined_after_their_tests().items() if lost else ():
         yield Concern(Kind.REDEFINED_BELOW, tuple(map(notebook.label, cells)), (name,), notebook=notebook.master.name)
+
+
+def _may_need_real_workers(runs: Runs, notebook: Rebuilt) -> bool:
+    code = [cell.source for cell in notebook.cells if cell.kind == "code"]
+    written = [cell for cell in notebook.cells if cell.is_written]
+    is_watched = clocks.any_read_in(code) or any(map(side_effects.asks_which_process, code))
+    return is_watched or _may_alter_a_library(runs, notebook, written)
 
 
 def _may_alter_a_library(runs: Runs, notebook: Rebuilt, cells: list[RebuiltCell]) -> bool:

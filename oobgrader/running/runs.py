@@ -164,6 +164,7 @@ class _Notebook:
             assignment=self.plan.assignment.name,
             students_files={name: it for name, it in start.items() if isinstance(it, bytes)},
             students_folders=[name for name, it in start.items() if it is NotAFile.FOLDER],
+            written_earlier=frozenset(name for name, it in left.items() if isinstance(it, bytes)),
             students_modules=[name for name in own if name.endswith(".py")],
             judges_files=self.plan.files_for_tests() if manner.judged else None,
             students_names=frozenset().union(*map(trust.students_names, students)),

@@ -33,6 +33,7 @@ class SessionSetup:
     assignment: str  # nbgrader runs a notebook in a folder of that name
     students_files: dict[str, bytes]
     students_folders: list[str]  # that earlier notebooks made
+    written_earlier: frozenset[str]  # those of the files that earlier notebooks wrote
     students_modules: list[str]  # those of the files that are the student's own code
     judges_files: dict[str, bytes] | None  # None for a session with no judge
     students_names: frozenset[str]

@@ -240,3 +240,20 @@ def test_a_cell_that_fails_here_but_ran_in_a_newer_python_is_up_for_review(tmp_p
     room.grade()
     reasons = [[it.kind for it in result.reasons] for result in room.results().values()]
     assert reasons == [["ran_in_newer_python"], [], [], [], []]
+
+
+@pytest.mark.parametrize("folder", ["library", "site-packages"])
+def test_a_library_that_seeds_as_it_loads_does_so_at_the_notebooks_import(tmp_path, monkeypatch, folder):
+    (tmp_path / folder).mkdir()
+    (tmp_path / folder / "course.py").write_text("import random\nrandom.seed(5)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / folder))
+    cells = [locked("setup", "import course, random"), answer("a", "x = random.random()")]
+    cells.append(graded("t", "assert x == random.Random(5).random()"))
+    assert compare(tmp_path, cells, {}, lambda room: {})["model"].score == 1
+
+
+def test_modules_are_found_in_the_folder_that_the_notebook_has_moved_to(tmp_path):
+    cells = [answer("a", "x = 1"), graded("t", "import helpers\nassert helpers.ONE == x")]
+    moved = "import os\nos.mkdir('out')\nos.chdir('out')\nx = 1"
+    files = {"helpers.py": b"ONE = 1"}
+    assert compare(tmp_path, cells, files, lambda room: {"moved": room.solved().change("a", moved)})["moved"].score == 0

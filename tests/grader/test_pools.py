@@ -172,6 +172,9 @@ def task(function, x): return Parallel(2)([delayed(function)(x)])[0]"""
 
     room = Classroom(tmp_path / "losses", cells, files)
     room.submit("loses", room.solved().change("a", "rates.RATE = 2\ndef f(): return task(rates.price, 1) == 1"))
+    elsewhere = "from os import getpid\ndef f(): return task(lambda x: getpid(), 0) != getpid()"
+    room.submit("process", room.solved().change("a", elsewhere))
     room.submit("wrong", room.solved().change("a", "def f(): return task(lambda x: x, False)"))
     room.grade()
-    assert [[it.kind for it in result.reasons] for result in room.results().values()] == [["tasks_share_libraries"], []]
+    reasons = [[it.kind for it in result.reasons] for result in room.results().values()]
+    assert reasons == [["tasks_in_process"], ["tasks_in_process"], []]

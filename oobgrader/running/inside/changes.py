@@ -55,7 +55,7 @@ class Watcher:
         """An installed one is too large to look into, and may keep things where Python can't see."""
         if (package := sys.modules.get(name)) is None:
             return 0
-        return self._digest(package) if isinstance(package, ModuleType) and _is_loose(name) else None
+        return self._digest(package) if isinstance(package, ModuleType) and _was_loaded_loose(name) else None
 
     def _digest(self, value: object) -> int | None:
         if value is _UNBOUND:
@@ -124,15 +124,19 @@ def _insides(value: ModuleType | type | FunctionType) -> object:
 def is_own(value: object) -> bool:
     """Whether it is the notebook's, or that of a module beside the notebook or on the PYTHONPATH."""
     name = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
-    return name == "__main__" or (name in sys.modules and _is_loose(name))
+    return name == "__main__" or (name in sys.modules and _was_loaded_loose(name))
 
 
 @cache
-def _is_loose(module: str) -> bool:
+def _was_loaded_loose(module: str) -> bool:
+    about = getattr(sys.modules[module], "__dict__", {})
+    return is_loose(module, about.get("__file__") or next(iter(about.get("__path__", ())), ""))
+
+
+def is_loose(module: str, place: str) -> bool:
+    """Whether a module in that file or folder is neither Python's own nor installed."""
     if module.partition(".")[0] in sys.stdlib_module_names:
         return False
-    about = getattr(sys.modules[module], "__dict__", {})
-    place = about.get("__file__") or next(iter(about.get("__path__", ())), "")
     is_installed = re.search(r"(site|dist)-packages", place) or Path(place).is_relative_to(_GRADERS_HOME)
     return bool(place) and not is_installed
 

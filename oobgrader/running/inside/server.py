@@ -20,6 +20,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NoReturn, TypeVar
@@ -29,7 +30,7 @@ import psutil
 from IPython.core.error import StdinNotImplementedError
 from msgspec import msgpack
 
-from oobgrader.running.inside import figures, messages, randomness, withholding
+from oobgrader.running.inside import changes, figures, messages, randomness, withholding
 from oobgrader.running.inside.channel import Channel
 from oobgrader.running.inside.judge import Judge
 from oobgrader.running.inside.messages import Leniency, Order, Setup
@@ -204,7 +205,7 @@ def _load(shell: Shell, modules: list[str], warm_up: bool = True) -> None:
     for module in modules:
         if module not in sys.modules:
             with suppress(Exception):  # the cell that needs it will say what is wrong
-                import_module(module)
+                _import_ahead(module)
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.switch_backend(pyplot.get_backend())  # the inline backend registers its own way to draw as it loads
         shell.display_formatter.formatters["image/png"].for_type(pyplot.Figure, figures.as_png)  # type: ignore[union-attr]
@@ -217,13 +218,27 @@ def _load(shell: Shell, modules: list[str], warm_up: bool = True) -> None:
         figures.load_backend_late(pyplot)
 
 
+def _import_ahead(module: str) -> None:
+    """What a course's own module does as it loads must happen at the notebook's `import`, and so must any seeding."""
+    package = module.partition(".")[0]
+    spec = find_spec(package)
+    if spec is None or changes.is_loose(package, next(iter(spec.submodule_search_locations or ()), spec.origin or "")):
+        return
+    earlier = set(sys.modules)
+    randomness.Usage.begin()
+    import_module(module)
+    if randomness.Usage.seeded:
+        for name in (name for name in sys.modules.keys() - earlier if name.partition(".")[0] == package):
+            del sys.modules[name]
+
+
 def _move_in(setup: Setup) -> None:
     os.chdir(setup.folder)
     os.environ.update(dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], setup.home))
     tempfile.tempdir = setup.home
     # As in Jupyter, modules beside the notebook come after the standard library and before what is installed.
     installed = (at for at, path in enumerate(sys.path) if path.endswith("-packages"))
-    sys.path.insert(next(installed, len(sys.path)), setup.import_folder)
+    sys.path.insert(next(installed, len(sys.path)), setup.import_folder if setup.role == "judge" else "")
     randomness.start_from(setup.seed)
 
 
