@@ -38,7 +38,7 @@ class Kind(StrEnum):
     FAILS_BY_STDERR = auto()
     SEES_LOADED_MODULES = auto()
     TASKS_IN_PROCESS = auto()
-    RAN_IN_NEWER_PYTHON = auto()
+    RAN_IN_OTHER_PYTHON = auto()
     STOPPED = auto()
     GAVE_UP = auto()
     LACKED_ACCESS = auto()
@@ -92,7 +92,7 @@ _WORDS = {
     Kind.TASKS_IN_PROCESS: (
         "{cell} ran joblib's tasks, which here run in turn in the notebook's process, so nbgrader might give more marks"
     ),
-    Kind.RAN_IN_NEWER_PYTHON: "{cell} fails here, but may work in the newer Python that the notebook was run in",
+    Kind.RAN_IN_OTHER_PYTHON: "{cell} fails here, but may work in the browser or the newer Python that it was run in",
     Kind.STOPPED: "{cell} {detail}, which may have cost marks",
     Kind.GAVE_UP: "the notebook was restarted too often, so later tests were not run",
     Kind.LACKED_ACCESS: "{cell} wanted a file, module, program or access that it doesn't have during grading",

@@ -245,7 +245,7 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
         if has_tasks and _may_need_real_workers(runs, notebook):
             yield notebook.concern(Kind.TASKS_IN_PROCESS, step.cell)
     if (cell := _first_to_fail_only_here(runs, work)) and _may_have_cost(notebook, cell, lost):
-        yield notebook.concern(Kind.RAN_IN_NEWER_PYTHON, cell)
+        yield notebook.concern(Kind.RAN_IN_OTHER_PYTHON, cell)
     code = [cell for cell in notebook.cells if cell.kind == "code"]
     for cell in (cell for cell in code if cell.is_written and _may_have_cost(notebook, cell, lost)):
         if side_effects.changes_jupyter(cell.source):
@@ -279,14 +279,14 @@ def _may_alter_a_library(runs: Runs, notebook: Rebuilt, cells: list[RebuiltCell]
 
 
 def _first_to_fail_only_here(runs: Runs, work: Work) -> RebuiltCell | None:
-    """An answer or a test that may work in the student's Python, if that is newer, as the browser's may be."""
-    for step in _own_steps(runs, work.notebook, iter(runs.marks.reports)) if work.ran_in_newer_python else ():
+    """An answer or a test that may work in the student's Python, if that is the browser's or a newer one."""
+    for step in _own_steps(runs, work.notebook, iter(runs.marks.reports)) if work.ran_in_other_python else ():
         cell, report = step.cell, runs.marks.reports[step]
         errors = [output for output in report.outputs if isinstance(output, Traceback)]
         if step.part == "hidden":  # which the student can't have run
             is_suspect = any(it.name == "AttributeError" and it.message.startswith("module ") for it in errors)
         else:
-            has_run = work.notebook.label(cell) in work.ran_in_newer_python
+            has_run = work.notebook.label(cell) in work.ran_in_other_python
             is_suspect = has_run and all(it.name != "NotImplementedError" for it in errors)
         if report.raised and is_suspect:
             return cell

@@ -53,7 +53,7 @@ class StudentCell:
     attachments: Attachments | None = None
     checksum: str | None = None  # nbgrader's, from when the cell was handed out
     is_tagged_to_skip: bool = False
-    ran_in_newer_python: bool = False  # with no error, as far as the saved notebook shows
+    ran_in_other_python: bool = False  # with no error, as far as the saved notebook shows
 
 
 @dataclass
@@ -213,17 +213,19 @@ def cells_of(notebook: object) -> list[StudentCell]:
         raise UnreadableSubmission("is not a notebook")
     if len(listed) > limits.NOTEBOOK_CELLS:
         raise UnreadableSubmission(f"has more than {limits.NOTEBOOK_CELLS:,} cells")
-    is_newer = _is_from_a_newer_python(notebook)
-    cells = [_cell(cell, is_newer) for cell in listed if isinstance(cell, dict)]
+    is_other = _is_from_another_python(notebook)
+    cells = [_cell(cell, is_other) for cell in listed if isinstance(cell, dict)]
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > limits.NOTEBOOK_SOURCE:
         raise UnreadableSubmission(f"has more than {limits.NOTEBOOK_SOURCE:,} characters of code")
     return cells
 
 
-def _is_from_a_newer_python(notebook: object) -> bool:
+def _is_from_another_python(notebook: object) -> bool:
+    """The browser's or a newer one, either of which may run what this one doesn't."""
     language = _field(_field(notebook, "metadata", dict), "language_info", dict)
     version = re.match(r"3\.(\d\d?)\b", _field(language, "version", str) or "")
-    return version is not None and int(version[1]) > sys.version_info.minor
+    is_newer = version is not None and int(version[1]) > sys.version_info.minor
+    return is_newer or _field(language, "platform", str) == "emscripten"
 
 
 def _ran_cleanly(cell: dict[str, object]) -> bool:
@@ -232,7 +234,7 @@ def _ran_cleanly(cell: dict[str, object]) -> bool:
     return bool(cell.get("execution_count")) and not has_failed
 
 
-def _cell(cell: dict[str, object], is_from_a_newer_python: bool) -> StudentCell:
+def _cell(cell: dict[str, object], is_from_another_python: bool) -> StudentCell:
     metadata, kind = _field(cell, "metadata", dict), cell.get("cell_type", "code")
     return StudentCell(
         str(kind) if kind in ("code", "raw") else "markdown",
@@ -242,7 +244,7 @@ def _cell(cell: dict[str, object], is_from_a_newer_python: bool) -> StudentCell:
         _field(cell, "attachments", dict),
         _field(_field(metadata, "nbgrader", dict), "checksum", str),
         SKIP_TAG in (_field(metadata, "tags", list) or ()),
-        is_from_a_newer_python and _ran_cleanly(cell),
+        is_from_another_python and _ran_cleanly(cell),
     )
 
 

@@ -221,17 +221,19 @@ def test_what_an_answer_leaves_in_any_library_reaches_the_next_hidden_test(tmp_p
     assert [results[who].score for who in cases] == [2, 1, 1, 2, 2]
 
 
-def test_a_cell_that_fails_here_but_ran_in_a_newer_python_is_up_for_review(tmp_path):
+def test_a_cell_that_fails_here_but_ran_in_the_browser_or_a_newer_python_is_up_for_review(tmp_path):
     room = Classroom(tmp_path, [answer("a", "def f(): return 1"), graded("t", "assert f() == 1")])
     shown = [{"output_type": "stream", "name": "stderr", "text": "Not right."}]
     for student, version, count, outputs in [
         ("a_newer", "3.99.0", 2, []),
+        ("browser", "3.11.0", 2, []),
         ("failed_there_too", "3.99.0", 2, shown),
         ("never_ran", "3.99.0", None, []),
         ("older", "3.9.1", 2, []),
     ]:
         notebook = room.solved().change("a", "import math\ndef f(): return math.of_the_future()")
         notebook["metadata"]["language_info"] = {"name": "python", "version": version}
+        notebook["metadata"]["language_info"]["platform"] = "emscripten" if student == "browser" else "linux"
         room.submit(student, notebook.change("t", execution_count=count, outputs=outputs))
     scratch = room.solved().change("a", "def f(): return 2").add("print(deleted)", before="a")
     scratch["metadata"]["language_info"] = {"name": "python", "version": "3.99.0"}
@@ -239,7 +241,7 @@ def test_a_cell_that_fails_here_but_ran_in_a_newer_python_is_up_for_review(tmp_p
     room.submit("scratch", scratch)
     room.grade()
     reasons = [[it.kind for it in result.reasons] for result in room.results().values()]
-    assert reasons == [["ran_in_newer_python"], [], [], [], []]
+    assert reasons == [["ran_in_other_python"], ["ran_in_other_python"], [], [], [], []]
 
 
 @pytest.mark.parametrize("folder", ["library", "site-packages"])

@@ -54,6 +54,7 @@ def test_a_student_finishes_regression_and_both_graders_give_the_total_that_was_
     assert name == "regression.ipynb" and sources(notebook)["student-id"].endswith("the last edit")
     assert notebook["metadata"]["kernelspec"] == RELEASED["metadata"]["kernelspec"]
     assert notebook["metadata"]["language_info"]["version"].startswith("3.14.")  # as docs/publishing.md says
+    assert notebook["metadata"]["language_info"]["platform"] == "emscripten"
     nbformat.validate(nbformat.reads(json.dumps(notebook), as_version=4))
 
     result = graded(notebook, tmp_path / "full/ours")

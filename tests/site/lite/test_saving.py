@@ -192,3 +192,13 @@ def test_work_is_saved_again_when_the_sites_data_is_cleared_under_an_idle_tab(co
         pytest.fail("the work was not saved again")
     student.page.reload()
     expect(student.cell("answer = 'mine'")).to_be_attached(timeout=SLOWLY)
+
+
+def test_a_written_answer_takes_the_keys_after_a_double_click(context, home):
+    student = Student(context, home, "interpretation")
+    line = student.page.locator(".jp-RenderedMarkdown p", has_text="YOUR ANSWER HERE")
+    line.dblclick(timeout=SLOWLY)
+    expect(student.page.locator(".jp-MarkdownCell .cm-focused")).to_be_visible()
+    student.page.keyboard.press("ControlOrMeta+a")
+    student.page.keyboard.type("My memo")
+    assert holds(student, "My memo")

@@ -72,6 +72,11 @@ class Notebook {
     // Jupyter's copy is only in memory, so its own warning about unsaved changes would mean nothing.
     this.model.stateChanged.connect(() => queueMicrotask(() => (this.model.dirty = false)));
     this.model.dirty = false;
+    // Jupyter opens the editor of a written answer without the keys, which would then act as its shortcuts.
+    panel.content.node.addEventListener("dblclick", () => {
+      const cell = panel.content.activeCell;
+      if (cell?.model.type === "markdown" && !cell.rendered) requestAnimationFrame(() => cell.editor?.focus());
+    });
   }
 
   /** Stop saving and running, unless that would lose work. Resolves to whether it did. */

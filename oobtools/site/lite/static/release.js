@@ -64,6 +64,7 @@ export function asGraded(work, release) {
 /** The notebook as it would be had it been worked on the student's own computer. */
 export function forHandingIn(work, release, python) {
   const { [RELEASED]: _, ...metadata } = work.metadata;
-  const language = { name: "python", ...metadata.language_info, version: python }; // The kernel says 3.8, whatever it is.
+  // The kernel says 3.8, whatever it is. With the truth, a grader can explain a check that passes only here.
+  const language = { name: "python", ...metadata.language_info, version: python, platform: "emscripten" };
   return { ...work, metadata: { ...metadata, kernelspec: release.metadata.kernelspec, language_info: language } };
 }
