@@ -92,7 +92,23 @@ def used_at_once(source: str) -> frozenset[str]:
 
 
 def variables(source: str) -> set[str]:
-    return {node.id for statement in parse(source) or () for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    return set().union(*map(variables_in, parse(source) or ()))
+
+
+def variables_in(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+@lru_cache(maxsize=512)
+def functions(source: str) -> list[ast.AST]:
+    """Its functions, lambdas and classes, wherever they stand."""
+    nodes = (node for statement in parse(source) or () for node in ast.walk(statement))
+    return [node for node in nodes if isinstance(node, (*DEFINITIONS, ast.Lambda))]
+
+
+@lru_cache(maxsize=512)
+def in_functions(source: str) -> frozenset[str]:
+    return frozenset().union(*map(variables_in, functions(source)))
 
 
 def words(source: str) -> set[str]:

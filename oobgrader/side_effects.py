@@ -43,7 +43,7 @@ def changes_any_setting(source: str) -> bool:
 @lru_cache(maxsize=512)
 def has_a_function_that_changes_a_setting(source: str) -> bool:
     is_worth_parsing = _SETTINGS.search(source) or _SETTINGS_OF_OUTPUT.search(source)
-    return bool(is_worth_parsing) and changes_any_setting(names.only(source, names.DEFINITIONS))
+    return bool(is_worth_parsing) and any(changes_any_setting(ast.unparse(it)) for it in names.functions(source))
 
 
 def may_alter_a_library(source: str, imported: Mapping[str, str]) -> bool:
@@ -107,8 +107,21 @@ def is_stateless(package: str) -> bool:
     return package in _STATELESS
 
 
-def has_settings(package: str) -> bool:
-    return package in _FAMILIAR - _STATELESS
+def names_that_lead_to_settings(sources: Iterable[str]) -> set[str]:
+    """The names of the familiar libraries that have settings, and of all that is made from those."""
+    leads = set[str]()
+    for source in sources:
+        leads |= {name for name, package in imported_names(source).items() if package in _FAMILIAR - _STATELESS}
+        for bound, read in _bindings(source) if leads else ():
+            if read & leads:
+                leads |= bound
+    return leads
+
+
+@lru_cache(maxsize=512)
+def _bindings(source: str) -> list[tuple[set[str], set[str]]]:
+    """What each statement binds, and what it reads."""
+    return [(names.bound_by(statement), names.variables_in(statement)) for statement in names.parse(source) or ()]
 
 
 def unfamiliar_packages(sources: Iterable[str]) -> frozenset[str]:

@@ -78,6 +78,7 @@ class CellPlan:
     lent_to_answers: frozenset[str] = frozenset()
     drawn: Drawn | None = None
     is_heavy: bool = False  # a locked cell that takes too long for the judge to run it too
+    does_without: bool = False  # it is no test, and was refused something when the model answers ran
 
     # The rest is for tests.
     way: Way = Way.CONFIRMED

@@ -24,6 +24,11 @@ def notices(plan: Plan) -> Iterator[str]:
             yield from (f"{master.name}.ipynb, test {test.name}: {notice}" for notice in _about_test(plan, test))
         if tagged := [it.name for it in master.cells if it.is_tagged_to_skip and it.role in ("test", "answer")]:
             yield f"{master.name}.ipynb: these cells are run, though nbgrader would skip them: {', '.join(tagged)}."
+        if refused := [it.name for it in master.cells if plan.cells[it].does_without]:
+            yield (
+                f"{master.name}.ipynb: these cells want a file, module, program or shell command that grading doesn't "
+                f"allow, and do without. If it is a file, list its folder in Oobtools.readable: {', '.join(refused)}."
+            )
         if unproved := [test.name for test in master.tests if plan.cells[test].is_unproved]:
             yield (
                 f"{master.name}.ipynb: these tests went unproved, because their answers have no model. They are marked "

@@ -91,14 +91,9 @@ class HiddenTests:
         written = [cell.source for cell in self.cells[: self.cells.index(test)] if cell.is_written]
         in_theirs = any(map(side_effects.has_a_function_that_changes_a_setting, written))
         if test in self.may_change_things:
-            in_functions = (names.words(names.only(source, names.DEFINITIONS)) for source in written)
-            in_theirs |= not self._libraries_with_settings(test).isdisjoint(set[str]().union(*in_functions))
+            leads = side_effects.names_that_lead_to_settings([*self.modules, *self._code_down_to(test)])
+            in_theirs |= any(leads & names.in_functions(source) for source in [*self.modules, *written])
         return in_theirs or trust.changes_a_library(self.notebook.master, test.master_cell)
-
-    def _libraries_with_settings(self, test: RebuiltCell) -> set[str]:
-        """By the notebook's names for them. An unfamiliar one is watched as the test runs."""
-        imported = (pair for source in self._code_down_to(test) for pair in side_effects.imported_names(source).items())
-        return {name for name, package in imported if side_effects.has_settings(package)}
 
     def _needs_a_fork(self, test: RebuiltCell, changeable: frozenset[str]) -> bool:
         """A module of the course's own may look up any of the notebook's variables."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode
 
-from oobgrader import clocks, limits, scoring, side_effects
+from oobgrader import clocks, limits, names, scoring, side_effects
 from oobgrader.concerns import Concern, Kind, Notes
 from oobgrader.keys import CellKey
 from oobgrader.master.notebooks import ID_CELL, Master, MasterCell
@@ -34,7 +34,7 @@ _LENIENCIES = {
     Leniency.EARLIER_VALUE: "showed a value before its last line, which nbgrader may take for the mark",
     Leniency.OWN_SEEDS: "started workers with their own seeds for np.random, though in nbgrader they may draw alike",
     Leniency.UNIMPORTED: "used a submodule without importing it, which may fail in nbgrader",
-    Leniency.TASKS: "ran joblib's tasks with the notebook's own libraries, where nbgrader's workers load theirs afresh",
+    Leniency.TASKS: "ran joblib's tasks in the notebook's own process, where nbgrader's workers are separate ones",
 }
 
 
@@ -227,7 +227,7 @@ def _note_leniencies(runs: Runs, notebook: Rebuilt, notes: Notes) -> None:
             found.discard(Leniency.STDERR)
         if not is_test:
             found.discard(Leniency.EARLIER_VALUE)
-        if Leniency.TASKS in found and not _may_alter_a_library(runs, notebook, notebook.cells):
+        if Leniency.TASKS in found and not _may_need_real_workers(runs, notebook, notebook.cells):
             found.discard(Leniency.TASKS)
         if step in runs.marks.stopped:
             found.discard(Leniency.WENT_ON)
@@ -238,13 +238,14 @@ def _note_leniencies(runs: Runs, notebook: Rebuilt, notes: Notes) -> None:
 
 def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -> Iterator[Concern]:
     notebook = work.notebook
+    written = [cell for cell in notebook.cells if cell.is_written]
     for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
         if _may_have_cost(notebook, step.cell, _at_stake(runs, step, lost)):
             yield notebook.concern(Kind.LACKED_ACCESS, step.cell)
         has_tasks = Leniency.TASKS in runs.marks.reports[step].leniencies and _may_have_cost(notebook, step.cell, lost)
-        if has_tasks and _may_need_real_workers(runs, notebook):
+        if has_tasks and _may_need_real_workers(runs, notebook, written):
             yield notebook.concern(Kind.TASKS_IN_PROCESS, step.cell)
-    if (cell := _first_to_fail_only_here(runs, work)) and _may_have_cost(notebook, cell, lost):
+    if (cell := _first_to_fail_only_here(runs, notebook)) and _may_have_cost(notebook, cell, lost):
         yield notebook.concern(Kind.RAN_IN_OTHER_PYTHON, cell)
     code = [cell for cell in notebook.cells if cell.kind == "code"]
     for cell in (cell for cell in code if cell.is_written and _may_have_cost(notebook, cell, lost)):
@@ -264,33 +265,40 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
         yield Concern(Kind.REDEFINED_BELOW, tuple(map(notebook.label, cells)), (name,), notebook=notebook.master.name)
 
 
-def _may_need_real_workers(runs: Runs, notebook: Rebuilt) -> bool:
+def _may_need_real_workers(runs: Runs, notebook: Rebuilt, cells: list[RebuiltCell]) -> bool:
+    """The notebook could tell where its tasks ran, or one of these cells may alter a library under them."""
     code = [cell.source for cell in notebook.cells if cell.kind == "code"]
-    written = [cell for cell in notebook.cells if cell.is_written]
-    is_watched = clocks.any_read_in(code) or any(map(side_effects.asks_which_process, code))
-    return is_watched or _may_alter_a_library(runs, notebook, written)
-
-
-def _may_alter_a_library(runs: Runs, notebook: Rebuilt, cells: list[RebuiltCell]) -> bool:
-    code = [cell.source for cell in notebook.cells if cell.kind == "code"]
+    if clocks.any_read_in(code) or any(map(side_effects.asks_which_process, code)):
+        return True
     imported = {name: package for source in code for name, package in side_effects.imported_names(source).items()}
     others = {name: package for name, package in imported.items() if package != runs.plan.library}
     return any(side_effects.may_alter_a_library(cell.source, others) for cell in cells if cell.kind == "code")
 
 
-def _first_to_fail_only_here(runs: Runs, work: Work) -> RebuiltCell | None:
-    """An answer or a test that may work in the student's Python, if that is the browser's or a newer one."""
-    for step in _own_steps(runs, work.notebook, iter(runs.marks.reports)) if work.ran_in_other_python else ():
+def _first_to_fail_only_here(runs: Runs, notebook: Rebuilt) -> RebuiltCell | None:
+    """A cell that may work in the student's Python, if that is the browser's or a newer one."""
+    if not any(cell.ran_in_other_python for cell in notebook.cells):
+        return None
+    for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
         cell, report = step.cell, runs.marks.reports[step]
         errors = [output for output in report.outputs if isinstance(output, Traceback)]
         if step.part == "hidden":  # which the student can't have run
             is_suspect = any(it.name == "AttributeError" and it.message.startswith("module ") for it in errors)
         else:
-            has_run = work.notebook.label(cell) in work.ran_in_other_python
-            is_suspect = has_run and all(it.name != "NotImplementedError" for it in errors)
+            is_suspect = cell.ran_in_other_python and not any(
+                _is_no_versions_doing(notebook, cell, it) for it in errors
+            )
         if report.raised and is_suspect:
             return cell
     return None
+
+
+def _is_no_versions_doing(notebook: Rebuilt, cell: RebuiltCell, error: Traceback) -> bool:
+    """The error is a stub's, or comes from scratch work that ran out of order and that no later cell needs."""
+    if error.name != "NameError" or (cell.original and cell.original.grade_id):
+        return error.name == "NotImplementedError"
+    below = (other.source for other in notebook.cells[notebook.number(cell) :] if other.kind == "code")
+    return not any(names.bound(cell.source) & names.words(source) for source in below)
 
 
 def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCell]:

@@ -23,7 +23,6 @@ class Work:
     name: str = ""  # of the student's file
     handed_in: bool = True
     unrepaired: Rebuilt | None = None
-    ran_in_other_python: frozenset[str] = frozenset()  # the grade ids of the cells that did, with no error
 
     def digests(self, given: Container[str]) -> dict[CellKey, str]:
         """For each cell that can be marked by hand, a digest of the work that the mark would be for."""
@@ -77,9 +76,7 @@ def choose(assignment: Assignment, submission: Submission, ignore: list[str], no
         beside = reading.beside(submission, name, ignore)
         notes.concerns += suspicions.misplaced_writing(assignment, candidates[name], cells_in[name], beside)
         notes.concerns += suspicions.hidden_tests_held(assignment, master, cells_in[name])
-        ran = frozenset(cell.grade_id for cell in cells_in[name] if cell.grade_id and cell.ran_in_other_python)
-        unrepaired = as_handed_in(master, cells_in[name])
-        works.append(Work(candidates[name], beside, name, unrepaired=unrepaired, ran_in_other_python=ran))
+        works.append(Work(candidates[name], beside, name, unrepaired=as_handed_in(master, cells_in[name])))
     unread = {name: fault for name, fault in faults.items() if reading.CHECKPOINTS not in name}
     problems = [Concern(Kind.UNREADABLE_FILE, files=(name,), detail=fault) for name, fault in unread.items()]
     if not any(work.handed_in for work in works):

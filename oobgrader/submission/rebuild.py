@@ -27,6 +27,7 @@ class RebuiltCell:
     is_merged: bool = False  # it stands for several cells, so an error doesn't end it
     protected_names: frozenset[str] = frozenset()  # names that it mustn't change, if they already have values
     is_tagged_to_skip: bool = False  # by the student
+    ran_in_other_python: bool = False  # with no error, as far as the student's notebook shows
 
     @property
     def master_cell(self) -> MasterCell:
@@ -152,7 +153,9 @@ def _assemble(match: Match) -> list[RebuiltCell]:
     before, after = _extras(match)
     cells = [*after[None]]
     for original in match.master.cells:
-        cells += [*before[original], _fill(match, original), *after[original]]
+        filled = _fill(match, original)
+        filled.ran_in_other_python = original in match.found and match.found[original].ran_in_other_python
+        cells += [*before[original], filled, *after[original]]
     placed = [match.cells.index(match.found[original]) for original in match.master.cells if original in match.found]
     if placed != sorted(placed):
         match.notes.repairs.append("put the cells back in order")
@@ -209,9 +212,9 @@ def _extras(match: Match) -> tuple[Placed, Placed]:
     above, waiting = None, list[RebuiltCell]()
     for cell in match.cells:
         if cell in match.unmatched:
-            waiting.append(
-                RebuiltCell(cell.kind, cell.source, None, cell.attachments, is_tagged_to_skip=cell.is_tagged_to_skip)
-            )
+            added = RebuiltCell(cell.kind, cell.source, None, cell.attachments)
+            added.is_tagged_to_skip, added.ran_in_other_python = cell.is_tagged_to_skip, cell.ran_in_other_python
+            waiting.append(added)
         elif below := originals.get(cell):
             follows_answer = above and above.role == "answer" and match.place(above) < match.place(below)
             (before[below] if below.role == "answer" and not follows_answer else after[above]).extend(waiting)

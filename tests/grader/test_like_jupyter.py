@@ -221,6 +221,24 @@ def test_what_an_answer_leaves_in_any_library_reaches_the_next_hidden_test(tmp_p
     assert [results[who].score for who in cases] == [2, 1, 1, 2, 2]
 
 
+def test_a_librarys_settings_are_reached_by_a_lambda_another_name_or_the_students_module(tmp_path):
+    hidden = "### BEGIN HIDDEN TESTS\n{}\n### END HIDDEN TESTS".format
+    cells = [locked("setup", "import matplotlib as m"), answer("a", "def first(): pass")]
+    cells += [graded("t1", hidden("first()")), graded("t2", hidden("assert 'x' not in m.colormaps"))]
+    register = "m.colormaps.register(m.colormaps['gray'], name='x')"
+    cases = {
+        "lambda": f"first = lambda: {register}",
+        "alias": "maps = m.colormaps\ndef first(): maps.register(maps['gray'], name='x')",
+        "module": "from mine import first",
+    }
+    room = Classroom(tmp_path, cells)
+    for student, code in cases.items():
+        room.submit(student, room.solved().change("a", code))
+    (tmp_path / "submitted/module" / NAME / "mine.py").write_text(f"import matplotlib as m\ndef first(): {register}")
+    room.grade()
+    assert [result.score for result in room.results().values()] == [1, 1, 1]
+
+
 def test_a_cell_that_fails_here_but_ran_in_the_browser_or_a_newer_python_is_up_for_review(tmp_path):
     room = Classroom(tmp_path, [answer("a", "def f(): return 1"), graded("t", "assert f() == 1")])
     shown = [{"output_type": "stream", "name": "stderr", "text": "Not right."}]
@@ -244,12 +262,48 @@ def test_a_cell_that_fails_here_but_ran_in_the_browser_or_a_newer_python_is_up_f
     assert reasons == [["ran_in_other_python"], ["ran_in_other_python"], [], [], [], []]
 
 
+def test_a_newer_python_is_noticed_in_an_added_cell_an_unlabelled_notebook_and_a_hidden_test(tmp_path):
+    test = "assert f(0) == 1\n### BEGIN HIDDEN TESTS\nassert f(1) == 1\n### END HIDDEN TESTS"
+    room = Classroom(tmp_path, [answer("a", "def f(x): return 1"), graded("t", test)])
+    future = "import math\ndef f(x): return math.of_the_future()"
+    notebooks = {
+        "added": room.solved().change("a", "def f(x): return g()").add("g = a_newer_builtin", before="a"),
+        "hidden": room.solved().change("a", f"{future} if x else 1"),
+        "unlabelled": room.solved().change("a", future),
+    }
+    for student, notebook in notebooks.items():
+        notebook["metadata"]["language_info"] = {"name": "python", "version": "3.99.0"}
+        for cell in notebook["cells"]:
+            cell["execution_count"] = 1
+            cell["metadata"] = {} if student == "unlabelled" else cell["metadata"]
+        room.submit(student, notebook)
+    room.grade()
+    assert [[it.kind for it in result.reasons] for result in room.results().values()] == [["ran_in_other_python"]] * 3
+
+
+def test_the_class_is_told_of_a_library_that_is_refused_a_file_as_it_loads(tmp_path, monkeypatch):
+    rate = tmp_path / "rate.txt"
+    rate.write_text("2")
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/course.py").write_text(
+        f"try: RATE = int(open({str(rate)!r}).read())\nexcept OSError: RATE = 1"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "library"))
+    cells = [locked("setup", "from course import RATE"), answer("a", "x = RATE"), graded("t", "assert x == RATE")]
+    room = Classroom(tmp_path / "room", cells)
+    room.submit("student01", room.solved())
+    assert "its folder in Oobtools.readable: setup." in room.command("oobtools", "grade", NAME, *room.options)
+
+
 @pytest.mark.parametrize("folder", ["library", "site-packages"])
-def test_a_library_that_seeds_as_it_loads_does_so_at_the_notebooks_import(tmp_path, monkeypatch, folder):
-    (tmp_path / folder).mkdir()
-    (tmp_path / folder / "course.py").write_text("import random\nrandom.seed(5)")
+@pytest.mark.parametrize("seeder", ["course/__init__.py", "course/week1.py", "groundwork.py"])
+def test_a_library_that_seeds_as_it_loads_does_so_at_the_notebooks_import(tmp_path, monkeypatch, folder, seeder):
+    (tmp_path / folder / "course").mkdir(parents=True)
+    modules = {"course/__init__.py": "", "course/week1.py": "import groundwork", "groundwork.py": ""}
+    for name, code in (modules | {seeder: "import random\nrandom.seed(5)"}).items():
+        (tmp_path / folder / name).write_text(code)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / folder))
-    cells = [locked("setup", "import course, random"), answer("a", "x = random.random()")]
+    cells = [locked("setup", "import random\nfrom course import week1"), answer("a", "x = random.random()")]
     cells.append(graded("t", "assert x == random.Random(5).random()"))
     assert compare(tmp_path, cells, {}, lambda room: {})["model"].score == 1
 

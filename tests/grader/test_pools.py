@@ -163,18 +163,24 @@ def task(function, x): return Parallel(2)([delayed(function)(x)])[0]"""
         "numpy": "np.seterr(all='raise')\ndef f(): return task(np.exp, -5000.0) == 0",
         "decimal": "decimal.getcontext().prec = 2\ndef f(): return task(lambda x: decimal.getcontext().prec, 0) == 28",
         "warnings": "warnings.simplefilter('error')\ndef f(): return not task(warnings.warn, ImportWarning())",
+        "process": "import os\ndef f(): return task(lambda x: os.getpid(), 0) == os.getpid()",
         "gains": "rates.RATE = 2\ndef f(): return task(rates.price, 1) == 2",
     }
     results = compare(
         tmp_path, cells, files, lambda room: {k: room.solved().change("a", it) for k, it in fresh.items()}
     )
-    assert [results[who].score for who in fresh] == [1, 1, 1, 1] and "joblib's tasks" in results["gains"].note
+    assert [results[who].score for who in fresh] == [1, 1, 1, 1, 1]
+    assert all("joblib's tasks" in results[who].note for who in ("warnings", "process", "gains"))
 
     room = Classroom(tmp_path / "losses", cells, files)
     room.submit("loses", room.solved().change("a", "rates.RATE = 2\ndef f(): return task(rates.price, 1) == 1"))
     elsewhere = "from os import getpid\ndef f(): return task(lambda x: getpid(), 0) != getpid()"
     room.submit("process", room.solved().change("a", elsewhere))
+    timed = "import time\ndef f(): return task(lambda x: x, time.time()) > time.time()"
+    room.submit("timed", room.solved().change("a", timed))
+    forest = "from sklearn.ensemble import RandomForestRegressor as F\nF(4, n_jobs=2).fit([[0], [1]], [0, 1])"
+    room.submit("timed_forest", room.solved().change("a", f"import time\ntime.time()\n{forest}\ndef f(): return False"))
     room.submit("wrong", room.solved().change("a", "def f(): return task(lambda x: x, False)"))
     room.grade()
     reasons = [[it.kind for it in result.reasons] for result in room.results().values()]
-    assert reasons == [["tasks_in_process"], ["tasks_in_process"], []]
+    assert reasons == [["tasks_in_process"]] * 3 + [[], []]

@@ -98,7 +98,7 @@ def _serve(shell: Shell, control: socket.socket, families: set[int], folder: Pat
                 withholding.allow_imports()
                 private += withholding.files(order.answer_modules)
                 withholding.refuse_imports(order.answer_modules)
-                withholding.unload(order.answer_modules)
+                withholding.forget(set(filter(order.answer_modules.includes, sys.modules)))
             _load(shell, order.modules)
             modules = [*order.answer_modules.packages, *order.modules]
             rights = confine.rights(private, map(Path, order.readable_paths), modules, order.landlock_abi)
@@ -227,9 +227,8 @@ def _import_ahead(module: str) -> None:
     earlier = set(sys.modules)
     randomness.Usage.begin()
     import_module(module)
-    if randomness.Usage.seeded:
-        for name in (name for name in sys.modules.keys() - earlier if name.partition(".")[0] == package):
-            del sys.modules[name]
+    seeders = {name.partition(".")[0] for name in randomness.Usage.seeders}
+    withholding.forget({name for name in sys.modules.keys() - earlier if name.partition(".")[0] in seeders})
 
 
 def _move_in(setup: Setup) -> None:
