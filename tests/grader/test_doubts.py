@@ -107,6 +107,20 @@ def test_an_unproved_test_reads_the_file_that_the_student_wrote(tmp_path, settin
     assert standings(room) == [(1, "graded", False), (0, "graded", False)]
 
 
+def test_an_unproved_test_reads_the_file_that_an_earlier_notebook_wrote(tmp_path):
+    first = [answer("a", "raise NotImplementedError()")]
+    second = [
+        answer("b", "raise NotImplementedError()"),
+        graded("t", "assert done", "assert open('out.txt').read() == '4'"),
+    ]
+    settings = "c.Oobtools.keep_back = {'hw': ['out.txt']}"
+    room = Classroom(tmp_path, {"part1": first, "part2": second}, {"out.txt": "5"}, settings)
+    writes = room.solved(0).change("a", "open('out.txt', 'w').write('4')")
+    room.submit("student01", {"part1.ipynb": writes, "part2.ipynb": room.solved(1).change("b", "done = True")})
+    room.grade()
+    assert standings(room) == [(1, "graded", False)]
+
+
 def test_naming_a_folder_hands_out_nothing_that_an_unproved_test_may_read(tmp_path):
     cells = [
         cell("There is a sample in `data/`.", "markdown"),
