@@ -51,13 +51,14 @@ def cells_run(monkeypatch):
 @pytest.mark.parametrize("seed", range(2))
 def test_each_cell_runs_once(tmp_path, monkeypatch, cells_run, seed):
     """Right or wrong, and whatever hidden tests leave for one another."""
-    # These libraries have state, so a mark that is lost below them earns a second run.
-    monkeypatch.setattr(
-        generated, "CHECKS", [it for it in generated.CHECKS if not re.search(r"sys\.|logging|time", it)]
-    )
-    rng, made = random.Random(seed), generated.Generated()
+    # An answer may leave something in one of these libraries, so importing one earns a second run.
+    unwatched = r"\b(asyncio|concurrent\.futures|logging|multiprocessing|sys)\b"
+    monkeypatch.setattr(generated, "SETUP", re.sub(f"{unwatched}, ", "", generated.SETUP))
     # So does a hidden test that rolls the notebook's own dice, or may read a time that was kept above it.
-    for question in rng.sample([it for it in generated.QUESTIONS if not re.search("dice|time\\.", repr(it))], 12):
+    runs_again = re.compile(f"{unwatched}|dice|time").search
+    monkeypatch.setattr(generated, "CHECKS", [it for it in generated.CHECKS if not runs_again(it)])
+    rng, made = random.Random(seed), generated.Generated()
+    for question in rng.sample([it for it in generated.QUESTIONS if not runs_again(repr(it))], 12):
         made.add_question(rng, question)
     for chain in (generated.CHAINS[0], generated.CHAINS[1], generated.CHAINS[5]):
         made.add_chain(chain)
