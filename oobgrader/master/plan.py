@@ -78,7 +78,7 @@ class CellPlan:
     lent_to_answers: frozenset[str] = frozenset()
     drawn: Drawn | None = None
     is_heavy: bool = False  # a locked cell that takes too long for the judge to run it too
-    does_without: bool = False  # it is no test, and was refused something when the model answers ran
+    does_without: bool = False  # its own code was refused something, and went on, or passed the model answer
 
     # The rest is for tests.
     way: Way = Way.CONFIRMED
@@ -87,7 +87,6 @@ class CellPlan:
     is_unseen: bool = False  # even its visible part needs a lent file
     models_value: str = ""  # its last value for the model answer, as shown
     model_warns: bool = False
-    lacks_harmlessly: bool = False  # its own code was refused something, and the model answer passed all the same
     sees_loaded_modules: bool = False  # it asks what has been imported, and the server has imported more
     is_unproved: bool = False  # the answer that it tests has no model
     model_was_hindered: bool = False  # by a limit, or for want of some access

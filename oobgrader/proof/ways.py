@@ -140,7 +140,7 @@ def as_observed(outcome: Outcome) -> Plan:
             if original.role == "test":
                 cells[original] = _with_its_result(cells[original], runs, notebook, cell, original in failing)
                 cells[original] = replace(cells[original], sees_loaded_modules=_sees_modules(notebook.master, original))
-            elif any(part.has_a_lack for part in runs.marks.parts(cell, "student").values()):
+            elif any(it.has_a_lack and not it.raised for it in runs.marks.parts(cell, "student").values()):
                 cells[original] = replace(cells[original], does_without=True)
     return plan.changing(cells)
 
@@ -157,7 +157,7 @@ def _with_its_result(plan: CellPlan, runs: Runs, notebook: Rebuilt, test: Rebuil
         parts = runs.marks.parts(test, runs.marker(test)).values()
         warns = any(Leniency.STDERR in part.leniencies for part in parts)
         lacks = any(part.master_lacked_access for part in parts)
-        return replace(plan, models_value=runs.report(test).value, model_warns=warns, lacks_harmlessly=lacks)
+        return replace(plan, models_value=runs.report(test).value, model_warns=warns, does_without=lacks)
     if unwritten.rests_on_one(notebook.master, test.master_cell):
         return replace(plan, is_unproved=True)
     was_stopped = any(step.cell is test for step in runs.marks.stopped)

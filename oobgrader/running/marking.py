@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode
 
-from oobgrader import clocks, limits, names, scoring, side_effects
+from oobgrader import clocks, flow, limits, names, scoring, side_effects
 from oobgrader.concerns import Concern, Kind, Notes
 from oobgrader.keys import CellKey
 from oobgrader.master.notebooks import ID_CELL, Master, MasterCell
@@ -285,20 +285,18 @@ def _first_to_fail_only_here(runs: Runs, notebook: Rebuilt) -> RebuiltCell | Non
         if step.part == "hidden":  # which the student can't have run
             is_suspect = any(it.name == "AttributeError" and it.message.startswith("module ") for it in errors)
         else:
-            is_suspect = cell.ran_in_other_python and not any(
-                _is_no_versions_doing(notebook, cell, it) for it in errors
-            )
-        if report.raised and is_suspect:
+            is_suspect = cell.ran_in_other_python and all(it.name != "NotImplementedError" for it in errors)
+        if report.raised and is_suspect and _may_be_needed(notebook, cell):
             return cell
     return None
 
 
-def _is_no_versions_doing(notebook: Rebuilt, cell: RebuiltCell, error: Traceback) -> bool:
-    """The error is a stub's, or comes from scratch work that ran out of order and that no later cell needs."""
-    if error.name != "NameError" or (cell.original and cell.original.grade_id):
-        return error.name == "NotImplementedError"
-    below = (other.source for other in notebook.cells[notebook.number(cell) :] if other.kind == "code")
-    return not any(names.bound(cell.source) & names.words(source) for source in below)
+def _may_be_needed(notebook: Rebuilt, cell: RebuiltCell) -> bool:
+    """Scratch work often fails only because it was run out of order."""
+    if (cell.original and cell.original.grade_id) or names.parse(cell.source) is None:
+        return True
+    others = (flow.of(other.source) for other in notebook.cells if other.kind == "code" and other is not cell)
+    return any(names.bound(cell.source) & {"*", *other.reads, *other.in_functions} for other in others)
 
 
 def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCell]:
@@ -309,7 +307,7 @@ def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCe
     if cell.is_written:
         return lost
     is_suspect = cell in lost and not _hindered_the_model(runs, cell)
-    if is_suspect and (report.lacked_access or not plans[cell.master_cell].lacks_harmlessly):
+    if is_suspect and (report.lacked_access or not plans[cell.master_cell].does_without):
         return lost
     # The model answers lacked the same, so it is harmless to the tests that they passed.
     return [test for test in lost if plans[test.master_cell].is_unproved]

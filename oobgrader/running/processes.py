@@ -27,7 +27,7 @@ from oobgrader.running.inside.messages import Role
 
 # All that students' code inherits of the grader's environment: the time zone, and what Python needs to start.
 _INHERITED = """HOME USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT XDG_CACHE_HOME MPLCONFIGDIR LD_LIBRARY_PATH
-    PYTHONPATH PYTHONHOME PYTHONUSERBASE TZ"""
+    PYTHONPATH PYTHONHOME PYTHONUSERBASE SHELL TZ"""
 _SETTINGS = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
     # Large arrays reuse the memory of earlier ones, rather than each asking the system for new pages.

@@ -223,20 +223,25 @@ def test_what_an_answer_leaves_in_any_library_reaches_the_next_hidden_test(tmp_p
 
 def test_a_librarys_settings_are_reached_by_a_lambda_another_name_or_the_students_module(tmp_path):
     hidden = "### BEGIN HIDDEN TESTS\n{}\n### END HIDDEN TESTS".format
-    cells = [locked("setup", "import matplotlib as m"), answer("a", "def first(): pass")]
-    cells += [graded("t1", hidden("first()")), graded("t2", hidden("assert 'x' not in m.colormaps"))]
+    cells = [locked("setup", "import matplotlib as m, numpy as np"), answer("a", "def first(): pass")]
+    cells += [
+        graded("t1", hidden("first()")),
+        graded("t2", hidden("assert 'x' not in m.colormaps and np.get_printoptions()['precision'] == 8")),
+    ]
     register = "m.colormaps.register(m.colormaps['gray'], name='x')"
     cases = {
         "lambda": f"first = lambda: {register}",
         "alias": "maps = m.colormaps\ndef first(): maps.register(maps['gray'], name='x')",
         "module": "from mine import first",
+        "numpy": "from mine import first",
     }
     room = Classroom(tmp_path, cells)
     for student, code in cases.items():
         room.submit(student, room.solved().change("a", code))
     (tmp_path / "submitted/module" / NAME / "mine.py").write_text(f"import matplotlib as m\ndef first(): {register}")
+    (tmp_path / "submitted/numpy" / NAME / "mine.py").write_text("import numpy\ndef first(): numpy.set_printoptions(2)")
     room.grade()
-    assert [result.score for result in room.results().values()] == [1, 1, 1]
+    assert [result.score for result in room.results().values()] == [1, 1, 1, 1]
 
 
 def test_a_cell_that_fails_here_but_ran_in_the_browser_or_a_newer_python_is_up_for_review(tmp_path):
@@ -253,7 +258,7 @@ def test_a_cell_that_fails_here_but_ran_in_the_browser_or_a_newer_python_is_up_f
         notebook["metadata"]["language_info"] = {"name": "python", "version": version}
         notebook["metadata"]["language_info"]["platform"] = "emscripten" if student == "browser" else "linux"
         room.submit(student, notebook.change("t", execution_count=count, outputs=outputs))
-    scratch = room.solved().change("a", "def f(): return 2").add("print(deleted)", before="a")
+    scratch = room.solved().change("a", "def f(): return 2").add("for i in [0]: {}[i]", before="a")
     scratch["metadata"]["language_info"] = {"name": "python", "version": "3.99.0"}
     scratch["cells"][0]["execution_count"] = scratch.get_cell("a")["execution_count"] = 1
     room.submit("scratch", scratch)
@@ -289,10 +294,12 @@ def test_the_class_is_told_of_a_library_that_is_refused_a_file_as_it_loads(tmp_p
         f"try: RATE = int(open({str(rate)!r}).read())\nexcept OSError: RATE = 1"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "library"))
-    cells = [locked("setup", "from course import RATE"), answer("a", "x = RATE"), graded("t", "assert x == RATE")]
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    cells = [locked("install", "%pip install numpy"), locked("setup", "from course import RATE")]
+    cells += [answer("a", "x = RATE"), graded("t", "assert x == RATE")]
     room = Classroom(tmp_path / "room", cells)
     room.submit("student01", room.solved())
-    assert "its folder in Oobtools.readable: setup." in room.command("oobtools", "grade", NAME, *room.options)
+    assert "They go on without it: setup." in room.command("oobtools", "grade", NAME, *room.options)
 
 
 @pytest.mark.parametrize("folder", ["library", "site-packages"])

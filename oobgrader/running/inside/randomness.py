@@ -5,8 +5,6 @@ import json
 import os
 import random
 import struct
-import sys
-import traceback
 from array import array
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -46,11 +44,10 @@ class Usage:
     start: RandomStates = {}
     drew: set[str] = set()
     seeded: set[str] = set()
-    seeders: set[str] = set()  # the modules whose code led to that, until a submission's seed is set
 
     @classmethod
     def begin(cls) -> None:
-        cls.start, cls.drew, cls.seeded, cls.seeders = states(), set(), set(), set()
+        cls.start, cls.drew, cls.seeded = states(), set(), set()
 
     @classmethod
     def note(cls) -> RandomStates:
@@ -82,10 +79,6 @@ def _noted(name: str, seed: Callable[..., None]) -> Callable[..., None]:
         Usage.note()
         seed(*arguments, **options)
         Usage.seeded.add(name)
-        if not _system.has_started:
-            Usage.seeders |= {
-                str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(sys._getframe())
-            }
 
     return noted
 

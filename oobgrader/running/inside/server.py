@@ -30,6 +30,7 @@ import psutil
 from IPython.core.error import StdinNotImplementedError
 from msgspec import msgpack
 
+from oobgrader import names
 from oobgrader.running.inside import changes, figures, messages, randomness, withholding
 from oobgrader.running.inside.channel import Channel
 from oobgrader.running.inside.judge import Judge
@@ -98,7 +99,7 @@ def _serve(shell: Shell, control: socket.socket, families: set[int], folder: Pat
                 withholding.allow_imports()
                 private += withholding.files(order.answer_modules)
                 withholding.refuse_imports(order.answer_modules)
-                withholding.forget(set(filter(order.answer_modules.includes, sys.modules)))
+                withholding.unload(order.answer_modules)
             _load(shell, order.modules)
             modules = [*order.answer_modules.packages, *order.modules]
             rights = confine.rights(private, map(Path, order.readable_paths), modules, order.landlock_abi)
@@ -145,7 +146,7 @@ def _over(descriptor: int, decoder: "msgpack.Decoder[_Incoming]") -> Channel[_In
 
 def _work_unconfined(shell: Shell, grader: psutil.Process) -> NoReturn:
     def load(setup: Setup) -> None:
-        _load(shell, setup.preload, warm_up=False)
+        _load(shell, list(filter(_is_known, setup.preload)), warm_up=False)
         withholding.refuse_imports_by(shell.authors.is_student_speaking, setup.answer_modules)
 
     link = Channel(io.FileIO(os.dup(0), "r"), io.FileIO(os.dup(1), "w"), _ORDERS)
@@ -202,10 +203,11 @@ def _keep_from_forks(
 
 def _load(shell: Shell, modules: list[str], warm_up: bool = True) -> None:
     shell.capture(draw=True)
-    for module in modules:
+    seeders = set[str]()
+    for module in sorted(modules, key=lambda it: not _is_known(it)):  # so that a trial has little left to load
         if module not in sys.modules:
             with suppress(Exception):  # the cell that needs it will say what is wrong
-                _import_ahead(module)
+                _import_ahead(module, seeders)
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.switch_backend(pyplot.get_backend())  # the inline backend registers its own way to draw as it loads
         shell.display_formatter.formatters["image/png"].for_type(pyplot.Figure, figures.as_png)  # type: ignore[union-attr]
@@ -218,17 +220,32 @@ def _load(shell: Shell, modules: list[str], warm_up: bool = True) -> None:
         figures.load_backend_late(pyplot)
 
 
-def _import_ahead(module: str) -> None:
+def _import_ahead(module: str, seeders: set[str]) -> None:
     """What a course's own module does as it loads must happen at the notebook's `import`, and so must any seeding."""
     package = module.partition(".")[0]
-    spec = find_spec(package)
+    spec = None if package in seeders else find_spec(package)
     if spec is None or changes.is_loose(package, next(iter(spec.submodule_search_locations or ()), spec.origin or "")):
         return
-    earlier = set(sys.modules)
-    randomness.Usage.begin()
-    import_module(module)
-    seeders = {name.partition(".")[0] for name in randomness.Usage.seeders}
-    withholding.forget({name for name in sys.modules.keys() - earlier if name.partition(".")[0] in seeders})
+    if _is_known(module) or not _seeds_as_it_loads(module):
+        import_module(module)
+    else:
+        seeders.add(package)
+
+
+def _is_known(module: str) -> bool:
+    package = module.partition(".")[0]
+    return package in names.DRAWING_LIBRARIES or package in sys.stdlib_module_names
+
+
+def _seeds_as_it_loads(module: str) -> bool:
+    """An import can't be undone, so a fork tries it."""
+    if (child := os.fork()) == 0:
+        try:
+            randomness.Usage.begin()
+            import_module(module)
+        finally:
+            os._exit(bool(randomness.Usage.seeded))
+    return os.waitpid(child, 0)[1] != 0
 
 
 def _move_in(setup: Setup) -> None:

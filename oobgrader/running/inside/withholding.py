@@ -50,12 +50,12 @@ def allow_imports() -> None:
     sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, _Refuser)]
 
 
-def forget(modules: set[str]) -> None:
-    """The next `import` of one of these loads it afresh."""
-    for name in modules:
+def unload(answer_modules: AnswerModules) -> None:
+    """Forget any that are loaded already."""
+    for name in list(filter(answer_modules.includes, sys.modules)):
         del sys.modules[name]
         package, _, attribute = name.rpartition(".")
-        if package in sys.modules and package not in modules:
+        if package in sys.modules and not answer_modules.includes(package):
             vars(sys.modules[package]).pop(attribute, None)
 
 
