@@ -87,7 +87,7 @@ _WORDS = {
     Kind.PASSES_UNREPAIRED: "{cell} got {0:g}, as from nbgrader, but only when the notebook ran without repairs",
     Kind.FAILS_ON_GIVEN_DATA: "{cell} failed with the master's {detail}, where nbgrader would use the notebook's own",
     Kind.ENDS_AS_IF_WRONG: "{cell} got {0:g}, as from nbgrader, though the test ended in {detail}",
-    Kind.FAILS_BY_STDERR: "{cell} failed by writing to stderr, which nbgrader misses in long or cleared output",
+    Kind.FAILS_BY_STDERR: "{cell} failed by writing to stderr, which nbgrader misses in long, cleared or widget output",
     Kind.SEES_LOADED_MODULES: "{cell} looks in sys.modules, which holds more here, so nbgrader might give more marks",
     Kind.TASKS_IN_PROCESS: (
         "{cell} ran joblib's tasks, which here run in turn in the notebook's process, so nbgrader might give more marks"

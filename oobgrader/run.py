@@ -84,7 +84,7 @@ def _mark_one(launcher: Launcher, plan: Plan, job: Job) -> list[Marked]:
     log.info("Read the work of %s. %s", job.student, job.record.error)
     for repair in job.notes.repairs:
         log.info("  Repair: %s", repair)
-    return mark(launcher, plan, job.works, job.seed)
+    return mark(launcher, plan, job.works, job.seed, job.student)
 
 
 def _any_finished(futures: Iterable[Future[_Outcome]]) -> Future[_Outcome]:

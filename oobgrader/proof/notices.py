@@ -40,7 +40,7 @@ def notices(plan: Plan) -> Iterator[str]:
                 f"model answers change them, they are slow to make or they come from a file that students don't get. "
                 f"A student could change them too: {trusted}."
             )
-    if written := [name for name, use in plan.files.items() if use.is_written]:
+    if written := [name for name, use in plan.files.items() if use is FileUse.WRITTEN]:
         yield (
             "The notebook writes these files, so the copies beside the master are left out, though nbgrader would let "
             f"them pass for a student's: {', '.join(written)}."

@@ -15,7 +15,7 @@ from oobgrader.running.inside.messages import Leniency, Output, Printed, Report,
 from oobgrader.running.outputs import NotebookOutput
 from oobgrader.running.processes import Launcher
 from oobgrader.running.run import Step
-from oobgrader.running.runs import Runner, Runs
+from oobgrader.running.runs import NO_STUDENT, Runner, Runs
 from oobgrader.running.watchdog import Stop
 from oobgrader.submission import reading, rebuild, unrepaired
 from oobgrader.submission.choose import Work
@@ -66,8 +66,8 @@ class Marked:
             yield key, (score, "No response." if cell.is_blank_answer else None)
 
 
-def mark(launcher: Launcher, plan: Plan, works: list[Work], seed: int) -> list[Marked]:
-    runner, done = Runner(launcher, plan, seed), dict[Rebuilt, Runs]()
+def mark(launcher: Launcher, plan: Plan, works: list[Work], seed: int, student: str) -> list[Marked]:
+    runner, done = Runner(launcher, plan, seed, student), dict[Rebuilt, Runs]()
     handed_in = [work for work in works if work.handed_in]
     for work in handed_in:
         narration.tell_notebook(work.notebook, seed)
@@ -75,12 +75,13 @@ def mark(launcher: Launcher, plan: Plan, works: list[Work], seed: int) -> list[M
         narration.tell_runs(done[work.notebook], work.notebook)
     without_repairs = {}
     if _repairs_may_have_cost_marks(handed_in, done):
-        without_repairs = _as_handed_in(Runner(launcher, plan, seed), handed_in)
+        without_repairs = _as_handed_in(Runner(launcher, plan, seed, student), handed_in)
     return [_settle(done[work.notebook], work, without_repairs) if work.handed_in else Marked(work) for work in works]
 
 
 def try_notebook(launcher: Launcher, plan: Plan, master: Master, notebook: NotebookNode) -> dict[CellKey, CellScore]:
-    (marked,) = mark(launcher, plan, [Work(rebuild.rebuild(master, reading.cells_of(notebook)))], seed=0)
+    work = Work(rebuild.rebuild(master, reading.cells_of(notebook)))
+    (marked,) = mark(launcher, plan, [work], seed=0, student=NO_STUDENT)
     return marked.outcomes
 
 
@@ -253,7 +254,7 @@ def _what_may_have_cost_marks(runs: Runs, work: Work, lost: list[RebuiltCell]) -
             yield notebook.concern(Kind.CHANGES_JUPYTER, cell)
         if side_effects.asks_what_is_imported(cell.source, (other.source for other in code)):
             yield notebook.concern(Kind.SEES_LOADED_MODULES, cell)
-    for test in (test for test in lost if _nbgrader_may_miss_the_complaint(runs, test)):
+    for test in (test for test in lost if _nbgrader_may_miss_the_complaint(runs, notebook, test)):
         yield notebook.concern(Kind.FAILS_BY_STDERR, test)
     for test in lost:
         plan = runs.plan.cells[test.master_cell]
@@ -313,13 +314,14 @@ def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCe
     return [test for test in lost if plans[test.master_cell].is_unproved]
 
 
-def _nbgrader_may_miss_the_complaint(runs: Runs, test: RebuiltCell) -> bool:
+def _nbgrader_may_miss_the_complaint(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> bool:
     parts = list(runs.marks.parts(test, runs.marker(test)).values())
     if any(part.raised for part in parts) or not any(part.complaint for part in parts):
         return False
     printed = "".join(output.text for part in parts for output in part.outputs if isinstance(output, Printed))
     is_long = printed.count("\n") >= _MANY_LINES or len(printed) >= limits.CELL_TEXT
-    return is_long or (parts[-1].was_cleared and not parts[-1].complaint)
+    may_be_in_a_widget = any("ipywidgets" in cell.source for cell in notebook.cells if cell.kind == "code")
+    return is_long or may_be_in_a_widget or (parts[-1].was_cleared and not parts[-1].complaint)
 
 
 def _hindered_the_model(runs: Runs, cell: RebuiltCell) -> bool:

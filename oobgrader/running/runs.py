@@ -15,6 +15,8 @@ from oobgrader.running.session import Session, SessionSetup
 from oobgrader.submission.choose import Work
 from oobgrader.submission.rebuild import RebuiltCell
 
+NO_STUDENT = "source"  # the folder above a master's
+
 
 @dataclass(frozen=True)
 class Runs:
@@ -56,6 +58,7 @@ class Runner:
     launcher: Launcher
     plan: Plan
     seed: int
+    student: str = NO_STUDENT
     is_model: bool = False
     left_for_page: Left = field(default_factory=dict)
     left_for_marks: Left = field(default_factory=dict)  # hidden code may have had a hand in these
@@ -161,7 +164,7 @@ class _Notebook:
         left = self.runner.left_for_marks if manner.is_in_order else self.runner.left_for_page
         start: Left = {**given, **own, **left}  # the master's first: a file may have a folder's name
         return SessionSetup(
-            assignment=self.plan.assignment.name,
+            folder=f"{self.runner.student}/{self.plan.assignment.name}",
             students_files={name: it for name, it in start.items() if isinstance(it, bytes)},
             students_folders=[name for name, it in start.items() if it is NotAFile.FOLDER],
             written_earlier=frozenset(name for name, it in left.items() if isinstance(it, bytes)),

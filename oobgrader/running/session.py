@@ -30,7 +30,7 @@ class SessionEnded(Exception):
 
 @dataclass(frozen=True)
 class SessionSetup:
-    assignment: str  # nbgrader runs a notebook in a folder of that name
+    folder: str  # the end of the path at which nbgrader would run the notebook
     students_files: dict[str, bytes]
     students_folders: list[str]  # that earlier notebooks made
     written_earlier: frozenset[str]  # those of the files that earlier notebooks wrote
@@ -48,7 +48,7 @@ class Session(ExitStack):
         super().__init__()
         self.launcher, self.setup = launcher, setup
         self.processes: dict[Role, Process] = {}
-        self._in_work = f"work/{setup.assignment}/"
+        self._in_work = f"autograded/{setup.folder}/"
 
     def __enter__(self) -> "Session":
         try:
@@ -64,7 +64,7 @@ class Session(ExitStack):
     def _lay_out(self) -> None:
         self.folder = Folder(self.root / "student", self.root / "copies")
         self.work, self.home = self.folder.root / self._in_work, self.folder.root / "home"
-        self.judges_folder = self.root / "judge" / self.setup.assignment  # a path may go up and name it
+        self.judges_folder = self.root / "judge" / self._in_work
         for folder in (self.work, self.home):
             folder.mkdir(parents=True)
         self._put(self.setup.students_files)

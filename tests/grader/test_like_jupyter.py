@@ -193,6 +193,20 @@ def test_a_path_may_go_up_and_name_the_assignments_folder(tmp_path):
     assert (results["up"].score, results["up"].status) == (1, "graded")
 
 
+def test_progress_bars_widgets_and_the_students_folder_are_as_in_nbgrader(tmp_path):
+    cells = [locked("setup", "import os, sys, ipywidgets\nfrom tqdm.auto import tqdm"), answer("a", "")]
+    cells.append(graded("bar", "for i in tqdm(range(3)): assert n"))
+    cells.append(graded("path", "assert n and os.getcwd().split(os.sep)[-3:-1] == ['autograded', 'student01']"))
+    result = compare(tmp_path, cells, {}, lambda room: {"student01": room.solved().change("a", "n = 1")})["student01"]
+    assert (result.score, result.status) == (2, "graded")
+
+    in_a_widget = graded("widget", "with ipywidgets.Output(): print('Checking', file=sys.stderr)\nassert n")
+    room = Classroom(tmp_path / "widget", [*cells[:2], in_a_widget])
+    room.submit("student01", room.solved().change("a", "n = 1"))
+    room.grade()
+    assert [reason.kind for reason in room.results()["student01"].reasons] == ["fails_by_stderr"]
+
+
 def test_a_test_that_asks_what_is_imported_is_told_of(tmp_path):
     helper = "import sys\ndef is_loaded(name): return name in sys.modules"
     cells = [locked("setup", helper), answer("a", ""), graded("t", "assert n and not is_loaded('numpy')")]

@@ -226,6 +226,18 @@ def test_naming_a_folder_hands_out_no_picture_of_a_solution(tmp_path, region):
     assert [path.name for path in room.course.release(NAME).glob("img/*")] == ["other.png"]
 
 
+def test_a_figure_that_the_model_answer_saved_is_not_shown_by_the_prose(tmp_path):
+    cells = [answer("a", "open('fig.png', 'wb').close()"), cell("![](fig.png) ![](given.png)", "markdown")]
+    markers = Markers(random.Random(0))
+    files = {name: markers.picture(name) for name in ("fig.png", "given.png")}
+    room = Classroom(tmp_path, [*cells, graded("t", "assert open('fig.png')")], files)
+    room.command("oobtools", "release", NAME)
+    room.submit("student01", room.blank())
+    room.grade()
+    assert markers.found_in((room.root / "handouts/hw.zip").read_bytes()) == {"given.png"}
+    assert markers.found_in(room.page("student01").encode()) == {"given.png"}
+
+
 def test_release_asks_about_a_named_picture_that_is_a_written_model_answer(tmp_path):
     drawn = cell("![](tree.png)", "markdown", "why", points=1, grade=True, solution=True)
     room = Classroom(tmp_path, [*homework(), cell("Save it as `tree.png`.", "markdown"), drawn], {"tree.png": "a"})

@@ -25,7 +25,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NoReturn, TypeVar
 
-import ipykernel  # noqa: F401 (libraries take it for a sign of Jupyter)
+import ipykernel.zmqshell  # noqa: F401 (libraries take it for a sign of Jupyter)
 import psutil
 from IPython.core.error import StdinNotImplementedError
 from msgspec import msgpack
