@@ -108,16 +108,13 @@ def functions(source: str) -> list[ast.AST]:
 
 @lru_cache(maxsize=512)
 def in_functions(source: str) -> frozenset[str]:
-    """The names that its functions use, other than their own parameters and variables."""
-    return frozenset().union(*(variables_in(it) - _own_names(it) for it in functions(source)))
-
-
-def _own_names(function: ast.AST) -> set[str]:
-    nodes = list(ast.walk(function))
-    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    own |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
-    return own.difference(shared, *(variables_in(node) for node in nodes if isinstance(node, ast.arguments)))
+    """The names that its functions use, other than their own parameters."""
+    found = set[str]()
+    for function in functions(source):
+        signature = [node for node in ast.iter_child_nodes(function) if isinstance(node, ast.arguments)]
+        parameters = {node.arg for it in signature for node in it.args}
+        found |= (variables_in(function) - parameters).union(*map(variables_in, signature))
+    return frozenset(found)
 
 
 def words(source: str) -> set[str]:

@@ -73,7 +73,7 @@ class CellPlan:
     lent_to_answers: frozenset[str] = frozenset()
     drawn: Drawn | None = None
     is_heavy: bool = False  # a locked cell that takes too long for the judge to run it too
-    does_without: bool = False  # its own code was refused something, and went on, or passed the model answer
+    does_without: bool = False  # it lacked something when the model answers ran. If it is a test, they passed.
 
     # The rest is for tests.
     way: Way = Way.CONFIRMED

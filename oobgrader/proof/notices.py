@@ -26,8 +26,8 @@ def notices(plan: Plan) -> Iterator[str]:
             yield f"{master.name}.ipynb: these cells are run, though nbgrader would skip them: {', '.join(tagged)}."
         if refused := [it.name for it in master.cells if plan.cells[it].does_without]:
             yield (
-                f"{master.name}.ipynb: these cells look for something that is out of reach during grading, such as a "
-                f"program, or a folder that isn't in Oobtools.readable. They go on without it: {', '.join(refused)}."
+                f"{master.name}.ipynb: these cells want a module, program, environment variable or file that they "
+                f"don't have during grading. Oobtools.readable opens other folders to them: {', '.join(refused)}."
             )
         if unproved := [test.name for test in master.tests if plan.cells[test].is_unproved]:
             yield (
@@ -84,7 +84,7 @@ def _about_test(plan: Plan, test: MasterCell) -> Iterator[str]:
     if test.points and cell.sees_loaded_modules:
         yield (
             "it looks in sys.modules. NumPy, matplotlib and the installed libraries that the master or the class "
-            "imports are there during grading, so its marks may differ from nbgrader's. Look in `globals()` instead."
+            "imports may be there during grading, so its marks may differ from nbgrader's. Look in `globals()` instead."
         )
     if test.points and cell.model_warns:
         yield "even the model answer gets a warning in it. That costs nothing here, but nbgrader would give 0."

@@ -140,7 +140,7 @@ def as_observed(outcome: Outcome) -> Plan:
             if original.role == "test":
                 cells[original] = _with_its_result(cells[original], runs, notebook, cell, original in failing)
                 cells[original] = replace(cells[original], sees_loaded_modules=_sees_modules(notebook.master, original))
-            elif any(it.has_a_lack and not it.raised for it in runs.marks.parts(cell, "student").values()):
+            elif any(it.has_a_lack for it in runs.marks.parts(cell, "student").values()):
                 cells[original] = replace(cells[original], does_without=True)
     return plan.changing(cells)
 

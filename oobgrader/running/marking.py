@@ -287,17 +287,17 @@ def _first_to_fail_only_here(runs: Runs, notebook: Rebuilt) -> RebuiltCell | Non
             is_suspect = any(it.name == "AttributeError" and it.message.startswith("module ") for it in errors)
         else:
             is_suspect = cell.ran_in_other_python and all(it.name != "NotImplementedError" for it in errors)
-        if report.raised and is_suspect and _may_be_needed(notebook, cell):
+        if report.raised and is_suspect and not _is_scratch_work(notebook, cell, errors):
             return cell
     return None
 
 
-def _may_be_needed(notebook: Rebuilt, cell: RebuiltCell) -> bool:
-    """Scratch work often fails only because it was run out of order."""
-    if (cell.original and cell.original.grade_id) or names.parse(cell.source) is None:
-        return True
+def _is_scratch_work(notebook: Rebuilt, cell: RebuiltCell, errors: list[Traceback]) -> bool:
+    """It fails as a cell does that was run out of order, and sets nothing that another reads."""
+    if (cell.original and cell.original.grade_id) or any(it.name not in ("NameError", "KeyError") for it in errors):
+        return False
     others = (flow.of(other.source) for other in notebook.cells if other.kind == "code" and other is not cell)
-    return any(names.bound(cell.source) & {"*", *other.reads, *other.in_functions} for other in others)
+    return not any(names.bound(cell.source) & {"*", *other.reads, *other.in_functions} for other in others)
 
 
 def _at_stake(runs: Runs, step: Step, lost: list[RebuiltCell]) -> list[RebuiltCell]:
@@ -320,7 +320,8 @@ def _nbgrader_may_miss_the_complaint(runs: Runs, notebook: Rebuilt, test: Rebuil
         return False
     printed = "".join(output.text for part in parts for output in part.outputs if isinstance(output, Printed))
     is_long = printed.count("\n") >= _MANY_LINES or len(printed) >= limits.CELL_TEXT
-    may_be_in_a_widget = any("ipywidgets" in cell.source for cell in notebook.cells if cell.kind == "code")
+    words = names.words("\n".join(cell.source for cell in notebook.cells if cell.kind == "code"))
+    may_be_in_a_widget = {"ipywidgets", "Output"} <= words
     return is_long or may_be_in_a_widget or (parts[-1].was_cleared and not parts[-1].complaint)
 
 

@@ -287,6 +287,9 @@ def test_a_newer_python_is_noticed_in_an_added_cell_an_unlabelled_notebook_and_a
     future = "import math\ndef f(x): return math.of_the_future()"
     notebooks = {
         "added": room.solved().change("a", "def f(x): return g()").add("g = a_newer_builtin", before="a"),
+        "in_place": room.solved()
+        .change("a", "xs = []\ndef f(x): return len(xs)")
+        .add("xs.of_the_future()", before="t"),
         "hidden": room.solved().change("a", f"{future} if x else 1"),
         "unlabelled": room.solved().change("a", future),
     }
@@ -297,7 +300,7 @@ def test_a_newer_python_is_noticed_in_an_added_cell_an_unlabelled_notebook_and_a
             cell["metadata"] = {} if student == "unlabelled" else cell["metadata"]
         room.submit(student, notebook)
     room.grade()
-    assert [[it.kind for it in result.reasons] for result in room.results().values()] == [["ran_in_other_python"]] * 3
+    assert [[it.kind for it in result.reasons] for result in room.results().values()] == [["ran_in_other_python"]] * 4
 
 
 def test_the_class_is_told_of_a_library_that_is_refused_a_file_as_it_loads(tmp_path, monkeypatch):
@@ -313,7 +316,7 @@ def test_the_class_is_told_of_a_library_that_is_refused_a_file_as_it_loads(tmp_p
     cells += [answer("a", "x = RATE"), graded("t", "assert x == RATE")]
     room = Classroom(tmp_path / "room", cells)
     room.submit("student01", room.solved())
-    assert "They go on without it: setup." in room.command("oobtools", "grade", NAME, *room.options)
+    assert "opens other folders to them: setup." in room.command("oobtools", "grade", NAME, *room.options)
 
 
 @pytest.mark.parametrize("folder", ["library", "site-packages"])
