@@ -196,7 +196,8 @@ class Attempt:
             if lent and plan.is_unproved:  # it may be testing the student's own file of that name
                 with self._blaming(step):
                     lent -= self.session.written_files() | self.session.setup.written_earlier
-        with self._blaming(step), self.session.lending({name: self.plan.assignment.files[name] for name in lent}):
+        files = {name: self.plan.assignment.files[name] for name in lent}
+        with self._blaming(step), self.session.lending(files, keeps_changes=self.manner.is_in_order):
             yield
 
     @contextmanager

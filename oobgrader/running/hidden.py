@@ -189,12 +189,12 @@ class HiddenTests:
         if _HISTORY & (by_visible | by_hidden):
             self._note_trace(test)
         with self._housekeeping():
-            files = self.session.save_files()
+            files = self.session.save_files(), self.session.n_changed_loans
             self.session.run("student", messages.Watch(by_visible | by_hidden, self._packages_in_reach(test)))
         yield
         with self._housekeeping():
             changes = self.session.run("student", messages.ReportChanges(by_hidden - by_visible))
-            if changes.changed or self.session.save_files() != files:
+            if changes.changed or (self.session.save_files(), self.session.n_changed_loans) != files:
                 self._note_trace(test)
         if changes.carried and self.attempt.marker(test) == "student":
             carried.variables.append((changes.pickled, set(changes.carried)))

@@ -3,7 +3,7 @@
 import os
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +49,8 @@ class Session(ExitStack):
         self.launcher, self.setup = launcher, setup
         self.processes: dict[Role, Process] = {}
         self._in_work = f"autograded/{setup.folder}/"
+        self._lent_before: set[str] = set()
+        self.n_changed_loans = 0  # how often a file was changed while it was lent
 
     def __enter__(self) -> "Session":
         try:
@@ -161,15 +163,36 @@ class Session(ExitStack):
         return {name for path, name in copies.items() if path.is_file() and path.stat().st_atime}
 
     @contextmanager
-    def lending(self, files: dict[str, bytes]) -> Iterator[None]:
-        """Put files beside the notebook for a while, in place of any of the student's with their names."""
+    def lending(self, files: dict[str, bytes], keeps_changes: bool) -> Iterator[None]:
+        """Put files beside the notebook for a while, in place of any of the student's with their names.
+
+        With `keeps_changes`, a file that is lent again is the very same one, since the notebook may hold it open.
+        """
         if not files:
             yield
             return
-        before = self.save_files()
-        self._put(files)
-        added = self.folder.save().keys() - before.keys()
+        before, kept, aside = self.save_files(), self.root / "kept", self.root / "aside"
+        fresh = {name: data for name, data in files.items() if name not in self._lent_before}
+        returning = [name for name in files if (kept / name).is_file()]
+        _move([*fresh, *returning], self.work, aside)
+        _move(returning, kept, self.work)
+        self._put(fresh)
+        as_lent = self.folder.save()
         yield
-        lent = {self._in_work + name for name in files}
-        after = {name: content for name, content in self.save_files().items() if name not in lent | added}
-        self.folder.restore(after | {name: before[name] for name in lent & before.keys()})
+        lent, after = {self._in_work + name for name in files}, self.save_files()
+        self.n_changed_loans += any(after.get(name) != as_lent.get(name) for name in lent)
+        if keeps_changes:
+            self._lent_before.update(files)
+            _move(files, self.work, kept)
+        _move(files, aside, self.work)
+        added = as_lent.keys() - before.keys()
+        others = {name: content for name, content in after.items() if name not in lent | added}
+        self.folder.restore(others | {name: before[name] for name in lent & before.keys()})
+
+
+def _move(names: Iterable[str], source: Path, target: Path) -> None:
+    for name in names:
+        with suppress(OSError):  # on Windows, an open file stays where it is
+            if (source / name).is_file():
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                (source / name).replace(target / name)

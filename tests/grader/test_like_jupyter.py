@@ -337,3 +337,21 @@ def test_modules_are_found_in_the_folder_that_the_notebook_has_moved_to(tmp_path
     moved = "import os\nos.mkdir('out')\nos.chdir('out')\nx = 1"
     files = {"helpers.py": b"ONE = 1"}
     assert compare(tmp_path, cells, files, lambda room: {"moved": room.solved().change("a", moved)})["moved"].score == 0
+
+
+@pytest.mark.parametrize("confined", [None, False])
+def test_a_file_that_only_hidden_tests_get_lasts_from_one_to_the_next(tmp_path, confined):
+    cells = [answer("a", "def logger(path): return lambda text: Path(path).write_text(Path(path).read_text() + text)")]
+    cells.insert(0, locked("setup", "from pathlib import Path"))
+    cells.append(graded("t1", "", "log = logger('old.log')\nassert Path('old.log').read_text() == 'a'\nlog('b')"))
+    cells.append(graded("t2", "", "log('c')\nassert Path('old.log').read_text() == 'abc'"))
+    cells.append(graded("t3", "", "assert Path('old.log').read_text() == 'abc'"))
+    room = Classroom(tmp_path, cells, {"old.log": "a"})
+    held_open = (
+        "def logger(path):\n    file = open(path, 'a')\n    return lambda text: (file.write(text), file.flush())"
+    )
+    room.submit("held_open", room.solved().change("a", held_open))
+    room.submit("own_file", room.solved().change("a", f"{held_open}\nPath('old.log').write_text('mine')"))
+    room.submit("reopened", room.solved())
+    room.grade(confined)
+    assert [result.score for result in room.results().values()] == [3, 3, 3]
