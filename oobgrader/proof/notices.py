@@ -27,7 +27,7 @@ def notices(plan: Plan) -> Iterator[str]:
         if refused := [it.name for it in master.cells if plan.cells[it].does_without]:
             yield (
                 f"{master.name}.ipynb: these cells want a module, program, environment variable or file that they "
-                f"don't have during grading. Oobtools.readable opens other folders to them: {', '.join(refused)}."
+                f"don't have during grading: {', '.join(refused)}. If it is in another folder, see Oobtools.readable."
             )
         if unproved := [test.name for test in master.tests if plan.cells[test].is_unproved]:
             yield (

@@ -193,9 +193,12 @@ class Attempt:
             lent = plan.lent_files if step.role == "student" else plan.lent_to_answers
             if lent and self.manner.is_in_order:  # the notebook has had these all along, and may have changed them
                 lent = lent.difference(self.plan.files_for_marks())
-            if lent and plan.is_unproved:  # it may be testing the student's own file of that name
-                with self._blaming(step):
-                    lent -= self.session.written_files() | self.session.setup.written_earlier
+            with self._blaming(step):
+                written = lent and lent & (self.session.written_files() | self.session.setup.written_earlier)
+            if plan.is_unproved:  # it may be testing the student's own file of that name
+                lent -= written
+            elif written:
+                self.run.overwritten_loans.add(step.cell)
         files = {name: self.plan.assignment.files[name] for name in lent}
         with self._blaming(step), self.session.lending(files, keeps_changes=self.manner.is_in_order):
             yield

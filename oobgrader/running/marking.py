@@ -222,6 +222,8 @@ def _note_stoppages(runs: Runs, notebook: Rebuilt, lost: list[RebuiltCell], note
 
 def _note_leniencies(runs: Runs, notebook: Rebuilt, notes: Notes) -> None:
     """Where a mark may be higher than nbgrader's."""
+    for cell in (cell for cell in notebook.cells if cell in runs.marks.overwritten_loans):
+        notes.note(f"{notebook.name_of(cell)} had the master's copy of a file that the notebook overwrites", False)
     for step in _own_steps(runs, notebook, iter(runs.marks.reports)):
         found, is_test = set(runs.marks.reports[step].leniencies), step.cell in notebook.tests
         if not (is_test and runs.report(step.cell).score and not runs.plan.cells[step.cell.master_cell].model_warns):
@@ -320,8 +322,7 @@ def _nbgrader_may_miss_the_complaint(runs: Runs, notebook: Rebuilt, test: Rebuil
         return False
     printed = "".join(output.text for part in parts for output in part.outputs if isinstance(output, Printed))
     is_long = printed.count("\n") >= _MANY_LINES or len(printed) >= limits.CELL_TEXT
-    words = names.words("\n".join(cell.source for cell in notebook.cells if cell.kind == "code"))
-    may_be_in_a_widget = {"ipywidgets", "Output"} <= words
+    may_be_in_a_widget = any("ipywidgets" in cell.source for cell in notebook.cells if cell.kind == "code")
     return is_long or may_be_in_a_widget or (parts[-1].was_cleared and not parts[-1].complaint)
 
 

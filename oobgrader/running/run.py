@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from oobgrader.running.inside.messages import OpenedFile, Report, Role
-from oobgrader.running.session import SessionEnded
+from oobgrader.running.session import Loans, SessionEnded
 from oobgrader.running.watchdog import Stop
 from oobgrader.submission.rebuild import RebuiltCell
 
@@ -39,6 +39,8 @@ class Run:
     first_trace: RebuiltCell | None = None
     with_threads: set[RebuiltCell] = field(default_factory=set)  # tests that a fork would meet without them
     files_left: Left = field(default_factory=dict)
+    loans: Loans = field(default_factory=dict)
+    overwritten_loans: set[RebuiltCell] = field(default_factory=set)  # these were lent a file that the notebook wrote
     # Observed only for the model answers
     opened: list[tuple[Step, OpenedFile]] = field(default_factory=list)
     accessed: dict[str, Step] = field(default_factory=dict)  # first; it has files that Python didn't see opened

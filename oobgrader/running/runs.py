@@ -11,7 +11,7 @@ from oobgrader.running.hidden import HiddenTests
 from oobgrader.running.inside.messages import Report, Role
 from oobgrader.running.processes import Launcher
 from oobgrader.running.run import Left, NotAFile, Run, Step, Stoppages
-from oobgrader.running.session import Session, SessionSetup
+from oobgrader.running.session import Loans, Session, SessionSetup
 from oobgrader.submission.choose import Work
 from oobgrader.submission.rebuild import RebuiltCell
 
@@ -62,17 +62,20 @@ class Runner:
     is_model: bool = False
     left_for_page: Left = field(default_factory=dict)
     left_for_marks: Left = field(default_factory=dict)  # hidden code may have had a hand in these
+    loans: Loans = field(default_factory=dict)
 
     def run(self, work: Work) -> Runs:
         runs = _Notebook(self, work).run()
         self.left_for_page |= runs.page.files_left
         self.left_for_marks |= runs.marks.files_left
+        self.loans |= runs.marks.loans
         return runs
 
     def run_in_order(self, work: Work) -> Runs:
         """For marks alone: nothing is confirmed, and none of it may be shown."""
         marks = _Notebook(self, work).in_order()
         self.left_for_marks |= marks.files_left
+        self.loans |= marks.loans
         return Runs(self.plan, Run(), marks)
 
 
@@ -133,7 +136,7 @@ class _Notebook:
     def _keep_files(self, attempt: Attempt) -> None:
         """nbgrader runs all of an assignment's notebooks in one folder."""
         if self.master is not self.plan.assignment.masters[-1] and not attempt.session.watchdog.is_disk_full():
-            setup = attempt.session.setup
+            setup, attempt.run.loans = attempt.session.setup, attempt.session.loans
             before = {**dict.fromkeys(setup.students_folders), **setup.students_files}
             after = attempt.session.beside_the_notebook()
             changed = {name: it for name, it in after.items() if name not in before or before[name] != it}
@@ -168,6 +171,7 @@ class _Notebook:
             students_files={name: it for name, it in start.items() if isinstance(it, bytes)},
             students_folders=[name for name, it in start.items() if it is NotAFile.FOLDER],
             written_earlier=frozenset(name for name, it in left.items() if isinstance(it, bytes)),
+            loans=self.runner.loans,
             students_modules=[name for name in own if name.endswith(".py")],
             judges_files=self.plan.files_for_tests() if manner.judged else None,
             students_names=frozenset().union(*map(trust.students_names, students)),

@@ -13,12 +13,14 @@ from msgspec import DecodeError
 
 from oobgrader import limits
 from oobgrader.errors import UsageError
-from oobgrader.running.folder import Folder, State
+from oobgrader.running.folder import Content, Folder, State
 from oobgrader.running.inside import messages
 from oobgrader.running.inside.messages import Report, Role
 from oobgrader.running.processes import Launcher, Process, remove
 from oobgrader.running.watchdog import Stop, Watchdog
 from oobgrader.submission import reading
+
+Loans = dict[str, bytes | None]  # the files that were lent, as they were left. None is one that was removed.
 
 
 class SessionEnded(Exception):
@@ -34,6 +36,7 @@ class SessionSetup:
     students_files: dict[str, bytes]
     students_folders: list[str]  # that earlier notebooks made
     written_earlier: frozenset[str]  # those of the files that earlier notebooks wrote
+    loans: Loans  # from earlier notebooks
     students_modules: list[str]  # those of the files that are the student's own code
     judges_files: dict[str, bytes] | None  # None for a session with no judge
     students_names: frozenset[str]
@@ -49,7 +52,7 @@ class Session(ExitStack):
         self.launcher, self.setup = launcher, setup
         self.processes: dict[Role, Process] = {}
         self._in_work = f"autograded/{setup.folder}/"
-        self._lent_before: set[str] = set()
+        self.loans = dict(setup.loans)
         self.n_changed_loans = 0  # how often a file was changed while it was lent
 
     def __enter__(self) -> "Session":
@@ -149,7 +152,7 @@ class Session(ExitStack):
         """None is a folder."""
         inside = {name: it for name, it in self.folder.save().items() if name.startswith(self._in_work)}
         beside = {name.removeprefix(self._in_work): it for name, it in inside.items()}
-        return {name: it.read_bytes() if isinstance(it, Path) else it for name, it in beside.items()}
+        return {name: _as_bytes(it) for name, it in beside.items()}
 
     def written_files(self) -> set[str]:
         return {
@@ -172,22 +175,25 @@ class Session(ExitStack):
             yield
             return
         before, kept, aside = self.save_files(), self.root / "kept", self.root / "aside"
-        fresh = {name: data for name, data in files.items() if name not in self._lent_before}
-        returning = [name for name in files if (kept / name).is_file()]
-        _move([*fresh, *returning], self.work, aside)
-        _move(returning, kept, self.work)
-        self._put(fresh)
+        _move(files, self.work, aside)
+        absent = {name: self.loans.get(name, data) for name, data in files.items() if not (kept / name).is_file()}
+        _move(files, kept, self.work)
+        self._put({name: data for name, data in absent.items() if data is not None})
         as_lent = self.folder.save()
         yield
         lent, after = {self._in_work + name for name in files}, self.save_files()
         self.n_changed_loans += any(after.get(name) != as_lent.get(name) for name in lent)
         if keeps_changes:
-            self._lent_before.update(files)
+            self.loans |= {name: _as_bytes(after.get(self._in_work + name)) for name in files}
             _move(files, self.work, kept)
         _move(files, aside, self.work)
         added = as_lent.keys() - before.keys()
         others = {name: content for name, content in after.items() if name not in lent | added}
         self.folder.restore(others | {name: before[name] for name in lent & before.keys()})
+
+
+def _as_bytes(content: Content) -> bytes | None:
+    return content.read_bytes() if isinstance(content, Path) else content
 
 
 def _move(names: Iterable[str], source: Path, target: Path) -> None:

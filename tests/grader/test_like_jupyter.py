@@ -313,10 +313,10 @@ def test_the_class_is_told_of_a_library_that_is_refused_a_file_as_it_loads(tmp_p
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "library"))
     monkeypatch.setenv("SHELL", "/bin/sh")
     cells = [locked("install", "%pip install numpy"), locked("setup", "from course import RATE")]
-    cells += [answer("a", "x = RATE"), graded("t", "assert x == RATE")]
+    cells += [locked("raises", f"open({str(rate)!r})"), answer("a", "x = RATE"), graded("t", "assert x == RATE")]
     room = Classroom(tmp_path / "room", cells)
     room.submit("student01", room.solved())
-    assert "opens other folders to them: setup." in room.command("oobtools", "grade", NAME, *room.options)
+    assert "during grading: setup, raises." in room.command("oobtools", "grade", NAME, *room.options)
 
 
 @pytest.mark.parametrize("folder", ["library", "site-packages"])
@@ -355,3 +355,14 @@ def test_a_file_that_only_hidden_tests_get_lasts_from_one_to_the_next(tmp_path, 
     room.submit("reopened", room.solved())
     room.grade(confined)
     assert [result.score for result in room.results().values()] == [3, 3, 3]
+    assert ["the master's copy" in result.note for result in room.results().values()] == [False, True, False]
+
+
+def test_such_a_file_lasts_into_the_next_notebook(tmp_path):
+    first = [answer("a", "x = 'b'"), graded("t1", "", "with open('old.log', 'a') as log: log.write(x)")]
+    second = [answer("b", "y = 'ab'"), graded("t2", "", "assert open('old.log').read() == y")]
+    room = Classroom(tmp_path, {"part1": first, "part2": second}, {"old.log": "a"})
+    for student, x in {"right": "b", "wrong": "c"}.items():
+        room.submit(student, {"part1.ipynb": room.solved(0).change("a", f"x = '{x}'"), "part2.ipynb": room.solved(1)})
+    room.grade()
+    assert [(result.score, result.status) for result in room.results().values()] == [(2, "graded"), (1, "graded")]
