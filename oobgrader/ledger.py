@@ -168,8 +168,7 @@ def _fill_record(job: Job, plan: Plan, notebooks: list[Marked], earlier: Record)
     record.repairs = _distinct(repair for each in notes for repair in each.repairs)
     record.remarks = _distinct(remark for each in notes for remark in each.remarks if remark not in record.repairs)
     record.concerns = [it.storable() for it in dict.fromkeys(concern for each in notes for concern in each.concerns)]
-    given = (name for name, use in plan.files.items() if use.is_for_students_code)
-    record.handed_out = [printable(name) for name in given if is_picture(name)]
+    record.handed_out = [printable(name) for name in plan.files_for_students() if is_picture(name)]
     record.from_release = [printable(name) for name, use in plan.files.items() if use.is_from_release]
     record.cells = [CellRecord(cell.key, cell.work) for cell in earlier.cells if cell.work]
     if record.error:  # marks by hand are still those for the earlier work

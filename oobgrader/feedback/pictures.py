@@ -34,6 +34,5 @@ class Pictures:
     @cached_property
     def _given(self) -> dict[str, bytes]:
         files, name = self.assignment.files, self.assignment.name
-        is_recorded = bool(self.record.marked_files)  # as it isn't in format 1
-        listed = files.keys() & self.record.handed_out if is_recorded else shown_pictures(self.assignment)
+        listed = shown_pictures(self.assignment) | (files.keys() & self.record.handed_out)
         return {file: files[file] for file in listed if not self.course.keeps_back(name, file)}

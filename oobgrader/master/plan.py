@@ -30,6 +30,11 @@ class FileUse(Enum):
     REBUILT = "the model answers change it and can make it from nothing, so it may be their result"
     KEPT_BACK = "Oobtools.keep_back or answer_modules lists it"
     WRITTEN = "the notebook writes it"
+    SHOWN_AND_WRITTEN = "the student version shows it, but the notebook writes it"
+
+    @property
+    def is_written(self) -> bool:
+        return self in (FileUse.WRITTEN, FileUse.SHOWN_AND_WRITTEN)
 
     @property
     def is_for_marks_alone(self) -> bool:
@@ -37,7 +42,7 @@ class FileUse(Enum):
 
     @property
     def is_handed_out(self) -> bool:
-        return self in (FileUse.USED, FileUse.NAMED, FileUse.HANDED_OUT)
+        return self in (FileUse.USED, FileUse.NAMED, FileUse.HANDED_OUT, FileUse.SHOWN_AND_WRITTEN)
 
     @property
     def is_from_release(self) -> bool:
@@ -45,7 +50,7 @@ class FileUse(Enum):
 
     @property
     def is_for_students_code(self) -> bool:
-        return self.is_handed_out or self.is_from_release
+        return (self.is_handed_out or self.is_from_release) and not self.is_written
 
 
 class Way(Enum):
@@ -144,4 +149,4 @@ class Plan:
 
     def files_for_tests(self) -> dict[str, bytes]:
         given = self.assignment.given
-        return {name: given[name] for name, use in self.files.items() if use is not FileUse.WRITTEN and name in given}
+        return {name: given[name] for name, use in self.files.items() if not use.is_written and name in given}

@@ -40,10 +40,15 @@ def notices(plan: Plan) -> Iterator[str]:
                 f"model answers change them, they are slow to make or they come from a file that students don't get. "
                 f"A student could change them too: {trusted}."
             )
-    if written := [name for name, use in plan.files.items() if use is FileUse.WRITTEN]:
+    if written := [name for name, use in plan.files.items() if use.is_written]:
         yield (
             "The notebook writes these files, so the copies beside the master are left out, though nbgrader would let "
             f"them pass for a student's: {', '.join(written)}."
+        )
+    if shown := [name for name, use in plan.files.items() if use is FileUse.SHOWN_AND_WRITTEN]:
+        yield (
+            "Students do see your copy of these pictures, since the prose shows them. If one is a model answer's "
+            f"result that they shouldn't see, delete it or list it in Oobtools.keep_back: {', '.join(shown)}."
         )
     if unclear := [name for name, use in plan.files.items() if use.is_for_marks_alone]:
         yield (

@@ -43,7 +43,7 @@ def written_files(outcome: Outcome) -> set[str]:
     """The master's files that are left over from running it: the notebook overwrites them before it reads them."""
     first = {opening.name: opening for opening in reversed(list(_openings(outcome)))}
     overwritten = {name for name, opening in first.items() if opening.is_overwritten}
-    known = {name for name, use in outcome.plan.files.items() if use is FileUse.WRITTEN}
+    known = {name for name, use in outcome.plan.files.items() if use.is_written}
     return (overwritten | known) & outcome.plan.assignment.files.keys()
 
 
@@ -188,7 +188,7 @@ class _Sharing:
         if self.course.hands_out(assignment.name, name):
             return FileUse.HANDED_OUT
         if name in self.written:
-            return FileUse.WRITTEN
+            return FileUse.SHOWN_AND_WRITTEN if name in self.pictures else FileUse.WRITTEN
         if name in self.pictures:
             return FileUse.NAMED
         if name in self.rebuilt:

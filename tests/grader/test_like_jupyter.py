@@ -366,3 +366,10 @@ def test_such_a_file_lasts_into_the_next_notebook(tmp_path):
         room.submit(student, {"part1.ipynb": room.solved(0).change("a", f"x = '{x}'"), "part2.ipynb": room.solved(1)})
     room.grade()
     assert [(result.score, result.status) for result in room.results().values()] == [(2, "graded"), (1, "graded")]
+
+
+def test_a_value_that_nothing_keeps_is_gone_by_the_next_statement(tmp_path):
+    setup = "import sqlite3\ndb = sqlite3.connect(':memory:')\ndb.execute('create table t as values (1), (2), (3)');"
+    drops = "db.execute('select * from t')\ndb.execute('drop table t')\ndone = True"
+    cells = [locked("setup", setup), answer("a", "done = True"), graded("t", "assert done")]
+    assert compare(tmp_path, cells, {}, lambda room: {"drops": room.solved().change("a", drops)})["drops"].score == 1

@@ -226,11 +226,15 @@ def test_naming_a_folder_hands_out_no_picture_of_a_solution(tmp_path, region):
     assert [path.name for path in room.course.release(NAME).glob("img/*")] == ["other.png"]
 
 
-def test_a_figure_that_the_model_answer_saved_is_not_shown_by_the_prose(tmp_path):
+def test_a_shown_figure_that_the_model_answer_saves_is_told_of_and_can_be_kept_back(tmp_path):
     cells = [answer("a", "open('fig.png', 'wb').close()"), cell("![](fig.png) ![](given.png)", "markdown")]
     markers = Markers(random.Random(0))
     files = {name: markers.picture(name) for name in ("fig.png", "given.png")}
     room = Classroom(tmp_path, [*cells, graded("t", "assert open('fig.png')")], files)
+    assert "Oobtools.keep_back: fig.png." in room.command("oobtools", "release", NAME)
+    room = Classroom(
+        tmp_path, [*cells, graded("t", "assert open('fig.png')")], files, "c.Oobtools.keep_back = {'hw': ['fig.png']}"
+    )
     room.command("oobtools", "release", NAME)
     room.submit("student01", room.blank())
     room.grade()

@@ -190,6 +190,8 @@ class Shell(InteractiveShell):
                     shown = bundle.get("text/plain", "") if is_last else ""
                     if not is_last:
                         self.captured.leniencies.add(Leniency.EARLIER_VALUE)
+                if not is_last:
+                    value = None  # or a cursor, say, would hold its lock during the next statement
                 after_each(statement)
             except BaseException as error:
                 value, goes_on = None, may_go_on(error) or first_error is not None
