@@ -1,6 +1,6 @@
 """The pictures that a student's notebook may show: their own files, and the master's that they were given."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -22,7 +22,9 @@ class Pictures:
         likeliest = min(notebooks, key=len, default="")  # a record of format 1 doesn't say which was marked
         own = reading.beside(self._submission, self.record.marked_files.get(notebook, likeliest), [])
         is_masters = any(cell.released == markdown for master in self.assignment.masters for cell in master.cells)
-        return own | self._given if is_masters else self._given | own
+        # A picture that the prose shows may be the model answer's, and must not pass for the student's.
+        given = self._masters(self.record.handed_out)
+        return own | given | self._masters(self._shown) if is_masters else given | own
 
     @cached_property
     def _submission(self) -> reading.Submission:
@@ -32,7 +34,9 @@ class Pictures:
         return submission
 
     @cached_property
-    def _given(self) -> dict[str, bytes]:
+    def _shown(self) -> set[str]:
+        return shown_pictures(self.assignment)
+
+    def _masters(self, listed: Iterable[str]) -> dict[str, bytes]:
         files, name = self.assignment.files, self.assignment.name
-        listed = shown_pictures(self.assignment) | (files.keys() & self.record.handed_out)
-        return {file: files[file] for file in listed if not self.course.keeps_back(name, file)}
+        return {file: files[file] for file in listed if file in files and not self.course.keeps_back(name, file)}

@@ -138,6 +138,10 @@ class Plan:
             return True
         return master in self.in_order or any(cell.has_hidden_code or self.cells[cell].lent_files for cell in others)
 
+    def is_the_masters_result(self, name: str, data: bytes) -> bool:
+        """As a picture is that the notebook saves, if a student hands back the copy from the zip."""
+        return self.files.get(name) is FileUse.SHOWN_AND_WRITTEN and data == self.assignment.files[name]
+
     def files_for_students(self) -> dict[str, bytes]:
         given = self.assignment.given
         return {name: given[name] for name, use in self.files.items() if use.is_for_students_code and name in given}

@@ -27,7 +27,7 @@ def notices(plan: Plan) -> Iterator[str]:
         if refused := [it.name for it in master.cells if plan.cells[it].does_without]:
             yield (
                 f"{master.name}.ipynb: these cells want a module, program, environment variable or file that they "
-                f"don't have during grading: {', '.join(refused)}. If it is in another folder, see Oobtools.readable."
+                f"don't have during grading: {', '.join(refused)}. For a file elsewhere, see Oobtools.readable."
             )
         if unproved := [test.name for test in master.tests if plan.cells[test].is_unproved]:
             yield (
@@ -42,8 +42,8 @@ def notices(plan: Plan) -> Iterator[str]:
             )
     if written := [name for name, use in plan.files.items() if use.is_written]:
         yield (
-            "The notebook writes these files, so the copies beside the master are left out, though nbgrader would let "
-            f"them pass for a student's: {', '.join(written)}."
+            "The notebook writes these files, so the copies beside the master are left out of grading, though "
+            f"nbgrader would let them pass for a student's: {', '.join(written)}."
         )
     if shown := [name for name, use in plan.files.items() if use is FileUse.SHOWN_AND_WRITTEN]:
         yield (

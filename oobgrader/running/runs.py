@@ -159,7 +159,8 @@ class _Notebook:
 
     def _session_setup(self, manner: Manner) -> SessionSetup:
         given = self.plan.files_for_marks() if manner.is_in_order else self.plan.files_for_students()
-        own = {name: data for name, data in self.work.files.items() if name not in given}
+        handed_in = {name: data for name, data in self.work.files.items() if name not in given}
+        own = {name: data for name, data in handed_in.items() if not self.plan.is_the_masters_result(name, data)}
         code = [cell for cell in self.work.notebook.cells if cell.is_or_was_code]
         students = [cell.original for cell in code if cell.original and cell.is_students]
         in_their_process = [cell.source for cell in code if cell.is_students]

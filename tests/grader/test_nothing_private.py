@@ -242,6 +242,17 @@ def test_a_shown_figure_that_the_model_answer_saves_is_told_of_and_can_be_kept_b
     assert markers.found_in(room.page("student01").encode()) == {"given.png"}
 
 
+def test_such_a_figure_never_passes_for_the_students_own(tmp_path):
+    cells = [answer("a", "open('fig.png', 'wb').close()"), cell("![](fig.png)", "markdown"), memo("why", 1)]
+    picture = Markers(random.Random(0)).picture("fig.png")
+    room = Classroom(tmp_path, [*cells, graded("t", "assert open('fig.png')")], {"fig.png": picture})
+    room.submit("cites_it", room.blank().change("why", "Mine: ![](fig.png)"))
+    room.submit("returns_it", {f"{NAME}.ipynb": room.blank(), "fig.png": picture})
+    room.grade()
+    assert [result.score for result in room.results().values()] == [0, 0]
+    assert room.page("cites_it").count("<img") == 1
+
+
 def test_release_asks_about_a_named_picture_that_is_a_written_model_answer(tmp_path):
     drawn = cell("![](tree.png)", "markdown", "why", points=1, grade=True, solution=True)
     room = Classroom(tmp_path, [*homework(), cell("Save it as `tree.png`.", "markdown"), drawn], {"tree.png": "a"})
