@@ -31,7 +31,7 @@ _LENIENCIES = {
     Leniency.ABOVE_POINTS: "ended in more than its points, and got its points",
     Leniency.RAN_A_NOTEBOOK: "ran another notebook, without any hidden tests that nbgrader would run there",
     Leniency.BACKEND: "asked for a matplotlib backend that nbgrader may lack, and did without it",
-    Leniency.EARLIER_VALUE: "showed a value before its last line, which nbgrader may take for the mark",
+    Leniency.EARLIER_VALUE: "may have had Jupyter show another value, which nbgrader would take for the mark",
     Leniency.OWN_SEEDS: "started workers with their own seeds for np.random, though in nbgrader they may draw alike",
     Leniency.UNIMPORTED: "used a submodule without importing it, which may fail in nbgrader",
     Leniency.TASKS: "ran joblib's tasks in the notebook's own process, where nbgrader's workers are separate ones",

@@ -373,3 +373,14 @@ def test_a_value_that_nothing_keeps_is_gone_by_the_next_statement(tmp_path):
     drops = "db.execute('select * from t')\ndb.execute('drop table t')\ndone = True"
     cells = [locked("setup", setup), answer("a", "done = True"), graded("t", "assert done")]
     assert compare(tmp_path, cells, {}, lambda room: {"drops": room.solved().change("a", drops)})["drops"].score == 1
+
+
+def test_jupyters_other_ways_to_show_values_are_noted_and_a_help_line_is_harmless(tmp_path):
+    cells = [answer("a", "def error(): return 0"), graded("assigns", "found = error()\nassert not found\nfound = 0")]
+    cells.append(graded("loops", "for _ in range(2): error()\nassert not error()"))
+    setting = "get_ipython().ast_node_interactivity = {!r}\ndef error(): return 0".format
+    answers = {mode: setting(mode) for mode in ("all", "last_expr_or_assign", "none")}
+    answers["help"] = "len?\ndef error(): return 1"
+    results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a", it) for k, it in answers.items()})
+    assert [(results[who].score, results[who].status) for who in answers] == [(2, "graded")] * 3 + [(0, "graded")]
+    assert ["another value" in results[who].note for who in answers] == [True, True, False, False]

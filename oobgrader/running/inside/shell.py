@@ -55,6 +55,15 @@ def cell_number(file: str) -> int | None:
     return int(found[1]) if (found := re.fullmatch(rf"{CELL_FILE}(\d+)>", file)) else None
 
 
+def _may_show_inner_values(statements: list[ast.stmt], mode: str) -> bool:
+    """In some modes Jupyter shows what a cell's last line assigns, or the values inside a loop. The grader doesn't."""
+    if mode == "last_expr_or_assign":
+        return any(isinstance(it, ast.Assign | ast.AugAssign | ast.AnnAssign) for it in statements[-1:])
+    shown = {"all": statements, "last": statements[-1:]}.get(mode, [])
+    blocks = (it for it in shown if not isinstance(it, ast.Expr | ast.FunctionDef | ast.ClassDef))
+    return any(isinstance(node, ast.Expr) for block in blocks for node in ast.walk(block))
+
+
 @contextmanager
 def running_loop(loop: asyncio.AbstractEventLoop | None) -> Iterator[None]:
     """In Jupyter a cell runs inside the event loop, and so can start a task there."""
@@ -106,6 +115,7 @@ class Shell(InteractiveShell):
         config = Config({"HistoryManager": {"enabled": False}, "IPKernelApp": {}})
         shell = cls.instance(config=config, ipython_dir=folder, display_pub_class=_Publisher)
         shell.db = _Store()
+        shell.set_hook("show_in_pager", lambda *arguments, **options: None)  # in Jupyter, `len?` leaves no output
         return shell
 
     def capture(self, draw: bool) -> Capture:
@@ -174,6 +184,10 @@ class Shell(InteractiveShell):
         if "asyncio" in source:  # one loop for all cells, as in Jupyter, but most notebooks need none
             self._event_loop = self._event_loop or asyncio.Runner()
         has_value = not (";" in source and DisplayHook.semicolon_at_end_of_expression(source))
+        mode = self.ast_node_interactivity
+        has_value &= mode != "none"
+        if _may_show_inner_values(statements, mode):
+            self.captured.leniencies.add(Leniency.EARLIER_VALUE)
         for statement in statements:
             position = f"{statement.lineno}:{statement.col_offset}"
             try:
@@ -184,7 +198,7 @@ class Shell(InteractiveShell):
                 announce(position)
                 value = self._evaluate(statement, name)
                 is_last = statement is statements[-1]
-                if value is not None and (has_value if is_last else self.ast_node_interactivity == "all"):
+                if value is not None and (has_value if is_last else mode == "all"):
                     bundle = self.display_formatter.format(value)[0]  # type: ignore[union-attr]
                     self.captured.show(bundle)
                     shown = bundle.get("text/plain", "") if is_last else ""
