@@ -384,3 +384,8 @@ def test_jupyters_other_ways_to_show_values_are_noted_and_a_help_line_is_harmles
     results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a", it) for k, it in answers.items()})
     assert [(results[who].score, results[who].status) for who in answers] == [(2, "graded")] * 3 + [(0, "graded")]
     assert ["another value" in results[who].note for who in answers] == [True, True, False, False]
+
+
+def test_a_notebook_that_shows_no_values_gives_no_partial_credit(tmp_path):
+    cells = [locked("setup", "get_ipython().ast_node_interactivity = 'none'"), answer("a", "x = 1"), graded("t", "x")]
+    assert compare(tmp_path, cells, {}, lambda room: {"half": room.solved().change("a", "x = 0.5")})["half"].score == 1

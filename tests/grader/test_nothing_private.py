@@ -242,7 +242,7 @@ def test_a_shown_figure_that_the_model_answer_saves_is_told_of_and_can_be_kept_b
     assert markers.found_in(room.page("student01").encode()) == {"given.png"}
 
 
-def test_such_a_figure_never_passes_for_the_students_own(tmp_path):
+def test_such_a_figure_earns_no_mark_and_fills_no_gap_in_an_answer(tmp_path):
     cells = [answer("a", "open('fig.png', 'wb').close()"), cell("![](fig.png)", "markdown"), memo("why", 1)]
     picture = Markers(random.Random(0)).picture("fig.png")
     room = Classroom(tmp_path, [*cells, graded("t", "assert open('fig.png')")], {"fig.png": picture})
@@ -250,6 +250,7 @@ def test_such_a_figure_never_passes_for_the_students_own(tmp_path):
     room.submit("returns_it", {f"{NAME}.ipynb": room.blank(), "fig.png": picture})
     room.grade()
     assert [result.score for result in room.results().values()] == [0, 0]
+    assert "left out fig.png" in room.results()["returns_it"].note
     assert room.page("cites_it").count("<img") == 1
 
 
