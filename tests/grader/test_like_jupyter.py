@@ -388,4 +388,9 @@ def test_jupyters_other_ways_to_show_values_are_noted_and_a_help_line_is_harmles
 
 def test_a_notebook_that_shows_no_values_gives_no_partial_credit(tmp_path):
     cells = [locked("setup", "get_ipython().ast_node_interactivity = 'none'"), answer("a", "x = 1"), graded("t", "x")]
-    assert compare(tmp_path, cells, {}, lambda room: {"half": room.solved().change("a", "x = 0.5")})["half"].score == 1
+
+    def notebooks_of(room):
+        return {"half": room.solved().change("a", "x = 0.5")}
+
+    # The judge keeps Jupyter's default, so with it this pass is one for review.
+    assert compare(tmp_path, cells, {}, notebooks_of, ["--unconfined"])["half"].score == 1
