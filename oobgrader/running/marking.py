@@ -120,7 +120,7 @@ def _settle(runs: Runs, work: Work, without_repairs: dict[MasterCell, float]) ->
     for cell in notebook.cells:
         marked.outputs[notebook.number(cell)] = list(map(outputs.for_notebook, _shown(runs, notebook, cell)))
     for name in (name for name, data in work.files.items() if lost and runs.plan.is_the_masters_result(name, data)):
-        marked.notes.repairs.append(f"left out {name}, which is the copy that was handed out")
+        marked.notes.repairs.append(f"ran without the handed-in {name}, since the notebook is to make it")
     _note_stoppages(runs, notebook, lost, marked.notes)
     _note_leniencies(runs, notebook, marked.notes)
     marked.notes.concerns += _what_may_have_cost_marks(runs, work, lost)

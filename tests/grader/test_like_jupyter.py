@@ -386,11 +386,11 @@ def test_jupyters_other_ways_to_show_values_are_noted_and_a_help_line_is_harmles
     assert ["another value" in results[who].note for who in answers] == [True, True, False, False]
 
 
-def test_a_notebook_that_shows_no_values_gives_no_partial_credit(tmp_path):
+def test_without_the_judge_a_notebook_that_shows_no_values_gives_no_partial_credit(tmp_path):
     cells = [locked("setup", "get_ipython().ast_node_interactivity = 'none'"), answer("a", "x = 1"), graded("t", "x")]
 
     def notebooks_of(room):
         return {"half": room.solved().change("a", "x = 0.5")}
 
-    # The judge keeps Jupyter's default, so with it this pass is one for review.
+    # The judge keeps Jupyter's default: it would take the 0.5 for the mark, and ask for a review.
     assert compare(tmp_path, cells, {}, notebooks_of, ["--unconfined"])["half"].score == 1

@@ -250,7 +250,7 @@ def test_such_a_figure_earns_no_mark_and_fills_no_gap_in_an_answer(tmp_path):
     room.submit("returns_it", {f"{NAME}.ipynb": room.blank(), "fig.png": picture})
     room.grade()
     assert [result.score for result in room.results().values()] == [0, 0]
-    assert "left out fig.png" in room.results()["returns_it"].note
+    assert "ran without the handed-in fig.png" in room.results()["returns_it"].note
     assert room.page("cites_it").count("<img") == 1
 
 
