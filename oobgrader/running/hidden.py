@@ -91,7 +91,9 @@ class HiddenTests:
         written = [cell.source for cell in self.cells[: self.cells.index(test)] if cell.is_written] + self.modules
         in_theirs = any(map(side_effects.has_a_function_that_changes_a_setting, written))
         if test in self.may_change_things:
-            leads = side_effects.names_that_lead_to_settings([*self.modules, *self._code_down_to(test)])
+            code = [*self.modules, *self._code_down_to(test)]
+            in_theirs |= side_effects.has_a_function_that_patches_a_library(code)
+            leads = side_effects.names_that_lead_to_settings(code)
             in_theirs |= any(leads & names.in_functions(source) for source in written)
         return in_theirs or trust.changes_a_library(self.notebook.master, test.master_cell)
 

@@ -394,3 +394,32 @@ def test_without_the_judge_a_notebook_that_shows_no_values_gives_no_partial_cred
 
     # The judge keeps Jupyter's default: it would take the 0.5 for the mark, and ask for a review.
     assert compare(tmp_path, cells, {}, notebooks_of, ["--unconfined"])["half"].score == 1
+
+
+def test_what_a_function_assigns_into_a_library_lasts_past_the_hidden_test_that_called_it(tmp_path):
+    cells = [locked("setup", "import math, random, string\nimport numpy as np\nfrom fractions import Fraction")]
+    cells += [answer("a1", "def first(): pass\ndef second(): return True"), graded("t1", "", "first()")]
+    cells.append(graded("t2", "", "random.seed(0), np.random.seed(0)\nassert math.pi > 3.141 and second()"))
+    cases = {
+        "seed": ("def first(): random.seed = 42", "True"),
+        "submodule": ("def first(): np.random.seed = 42", "True"),
+        "alias": ("m = math\ndef first(): m.pi = 3.14", "True"),
+        "setattr": ("first = lambda: setattr(math, 'pi', 3.14)", "True"),
+        "own_import": ("def first():\n    import math as m\n    del m.pi", "True"),
+        "added_to": ("def first(): string.digits += 'x'", "len(string.digits) == 10"),
+        "old_name": ("def first(): np.float = float", "np.float(1)"),
+        "method": ("def first(): Fraction.half = lambda it: it / 2", "Fraction(1).half()"),
+    }
+    answers = {who: f"{first}\ndef second(): return {second}" for who, (first, second) in cases.items()}
+    results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a1", v) for k, v in answers.items()})
+    assert [results[who].score for who in cases] == [1] * 6 + [2] * 2
+
+
+def test_doctest_is_not_said_to_lack_anything(tmp_path):
+    documented = "def one():\n    '''\n    >>> one()\n    1\n    '''\n    return {}".format
+    room = Classroom(
+        tmp_path, [answer("a", documented(1)), graded("t", "import doctest\nassert not doctest.testmod()[0]")]
+    )
+    room.submit("wrong", room.solved().change("a", documented(2)))
+    assert "don't have during grading" not in room.command("oobtools", "grade", NAME, *room.options)
+    assert (room.results()["wrong"].score, room.results()["wrong"].status) == (0, "graded")

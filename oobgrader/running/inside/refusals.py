@@ -24,6 +24,7 @@ from oobgrader.running.inside.messages import WITHHELD, checksum
 from oobgrader.running.inside.shell import Shell
 
 _SYSTEM = ("/dev/", "/etc/", "/proc/", "/run/", "/sys/", "/usr/")  # libraries look about in these, and do without
+_NOT_HIDDEN = (".", "..", ".pdbrc")  # doctest always looks for the last, which bears on no result
 _GO_BETWEENS = {"IPython", "_collections_abc", "collections", "genericpath", "os", "pathlib", "posixpath"}
 _GO_BETWEENS |= {"shutil", "subprocess"}
 
@@ -46,7 +47,7 @@ def watch(shell: Shell) -> None:
         if isinstance(error, PermissionError):
             return not str(path).startswith(_SYSTEM)
         first = (path := os.path.normpath(os.fsdecode(path))).partition("/")[0]
-        is_hidden = first.startswith(".") and first not in (".", "..") and (is_opened or _is_the_notebooks(shell))
+        is_hidden = first.startswith(".") and first not in _NOT_HIDDEN and (is_opened or _is_the_notebooks(shell))
         # The folders above the notebook's are not here, and nor are a student's hidden files.
         return isinstance(error, FileNotFoundError) and (is_hidden or _is_above_the_notebook(Path(path)))
 
