@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from oobgrader import names
@@ -85,28 +85,8 @@ def asks_what_is_imported(source: str, above: Iterable[str]) -> bool:
 
 def patched(source: str, modules: Collection[str]) -> set[str]:
     """The attributes that it assigns to, in what the names in `modules` lead to."""
-    return {target.attr for target in _assigned_attributes(_nodes(source)) if names.bound_by(target) & set(modules)}
-
-
-def has_a_function_that_patches_a_library(sources: Sequence[str]) -> bool:
-    """As `random.seed = 42` does. That lasts in any library, even one without settings."""
-    owners = frozenset[str]().union(*map(_assigned_into_by_functions, sources))
-    return bool(owners and owners & _names_that_lead_to(sources, lambda package: True))
-
-
-@lru_cache(maxsize=512)
-def _assigned_into_by_functions(source: str) -> frozenset[str]:
-    nodes = (node for function in names.functions(source) for node in ast.walk(function))
-    return frozenset[str]().union(*map(names.bound_by, _assigned_attributes(nodes)))
-
-
-def _assigned_attributes(nodes: Iterable[ast.AST]) -> Iterator[ast.Attribute]:
-    for node in nodes:
-        match node:
-            case ast.Attribute(ctx=ast.Store() | ast.Del()):
-                yield node
-            case ast.Call(func=ast.Name(id="setattr" | "delattr"), args=[owner, name, *_]):
-                yield ast.Attribute(owner, ast.unparse(name).strip("'"), ast.Store())
+    targets = (node for node in _nodes(source) if isinstance(node, ast.Attribute) and type(node.ctx) is not ast.Load)
+    return {target.attr for target in targets if names.bound_by(target) & set(modules)}
 
 
 def less_settings(attributes: Collection[str]) -> set[str]:
@@ -129,13 +109,9 @@ def is_stateless(package: str) -> bool:
 
 def names_that_lead_to_settings(sources: Iterable[str]) -> set[str]:
     """The names of the familiar libraries that have settings, and of all that is made from those."""
-    return _names_that_lead_to(sources, lambda package: package in _FAMILIAR and not is_stateless(package))
-
-
-def _names_that_lead_to(sources: Iterable[str], is_wanted: Callable[[str], bool]) -> set[str]:
     leads = set[str]()
     for source in sources:
-        leads |= {name for name, package in imported_names(source).items() if is_wanted(package)}
+        leads |= {name for name, package in imported_names(source).items() if package in _FAMILIAR - _STATELESS}
         for bound, read in _bindings(source) if leads else ():
             if read & leads:
                 leads |= bound

@@ -74,7 +74,8 @@ def needed_cells(master: Master, judged: frozenset[MasterCell]) -> frozenset[Mas
     given_data = frozenset[str]().union(*map(names.defined, locked))
     for cell in (cell for cell in reversed(master.cells) if cell.kind == "code"):
         may_change = names.bound(cell.model) | (flow.of(cell.model).reads & given_data)
-        if cell in judged or (cell.role == "locked" and needed and may_change & (wanted | {"*"})):
+        matters = may_change & (wanted | {"*"}) or "ast_node_interactivity" in cell.model  # which value is the mark
+        if cell in judged or (cell.role == "locked" and needed and matters):
             needed.add(cell)
             wanted |= reads(master, cell, cell.model)
     return frozenset(needed - judged)

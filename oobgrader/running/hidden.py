@@ -91,9 +91,7 @@ class HiddenTests:
         written = [cell.source for cell in self.cells[: self.cells.index(test)] if cell.is_written] + self.modules
         in_theirs = any(map(side_effects.has_a_function_that_changes_a_setting, written))
         if test in self.may_change_things:
-            code = [*self.modules, *self._code_down_to(test)]
-            in_theirs |= side_effects.has_a_function_that_patches_a_library(code)
-            leads = side_effects.names_that_lead_to_settings(code)
+            leads = side_effects.names_that_lead_to_settings([*self.modules, *self._code_down_to(test)])
             in_theirs |= any(leads & names.in_functions(source) for source in written)
         return in_theirs or trust.changes_a_library(self.notebook.master, test.master_cell)
 
@@ -192,7 +190,10 @@ class HiddenTests:
             self._note_trace(test)
         with self._housekeeping():
             files = self.session.save_files(), self.session.n_changed_loans
-            self.session.run("student", messages.Watch(by_visible | by_hidden, self._packages_in_reach(test)))
+            code = [*self._code_down_to(test), *self.modules] if test in self.may_change_things else []
+            packages = side_effects.unfamiliar_packages(code) - {self.attempt.plan.library}
+            words = frozenset(names.words("\n".join(code)) - {self.attempt.plan.library})
+            self.session.run("student", messages.Watch(by_visible | by_hidden, packages, words))
         yield
         with self._housekeeping():
             changes = self.session.run("student", messages.ReportChanges(by_hidden - by_visible))
@@ -202,12 +203,6 @@ class HiddenTests:
             carried.variables.append((changes.pickled, set(changes.carried)))
         elif changes.carried:
             self._note_trace(test)
-
-    def _packages_in_reach(self, test: RebuiltCell) -> frozenset[str]:
-        if test not in self.may_change_things:
-            return frozenset()
-        imported = side_effects.unfamiliar_packages([*self._code_down_to(test), *self.modules])
-        return imported - {self.attempt.plan.library}
 
     def _read_by(self, below: list[RebuiltCell]) -> tuple[frozenset[str], frozenset[str]]:
         """The variables that visible code may read as they now stand, and those that hidden code may."""

@@ -386,14 +386,10 @@ def test_jupyters_other_ways_to_show_values_are_noted_and_a_help_line_is_harmles
     assert ["another value" in results[who].note for who in answers] == [True, True, False, False]
 
 
-def test_without_the_judge_a_notebook_that_shows_no_values_gives_no_partial_credit(tmp_path):
+def test_a_notebook_that_shows_no_values_gives_no_partial_credit(tmp_path):
     cells = [locked("setup", "get_ipython().ast_node_interactivity = 'none'"), answer("a", "x = 1"), graded("t", "x")]
-
-    def notebooks_of(room):
-        return {"half": room.solved().change("a", "x = 0.5")}
-
-    # The judge keeps Jupyter's default: it would take the 0.5 for the mark, and ask for a review.
-    assert compare(tmp_path, cells, {}, notebooks_of, ["--unconfined"])["half"].score == 1
+    result = compare(tmp_path, cells, {}, lambda room: {"half": room.solved().change("a", "x = 0.5")})["half"]
+    assert (result.score, result.status) == (1, "graded")
 
 
 def test_what_a_function_assigns_into_a_library_lasts_past_the_hidden_test_that_called_it(tmp_path):
@@ -403,9 +399,9 @@ def test_what_a_function_assigns_into_a_library_lasts_past_the_hidden_test_that_
     cases = {
         "seed": ("def first(): random.seed = 42", "True"),
         "submodule": ("def first(): np.random.seed = 42", "True"),
-        "alias": ("m = math\ndef first(): m.pi = 3.14", "True"),
+        "argument": ("def put(m): m.pi = 3.14\ndef first(): put(math)", "True"),
         "setattr": ("first = lambda: setattr(math, 'pi', 3.14)", "True"),
-        "own_import": ("def first():\n    import math as m\n    del m.pi", "True"),
+        "own_import": ("def first():\n    import cmath as m\n    del m.e", "__import__('cmath').e"),
         "added_to": ("def first(): string.digits += 'x'", "len(string.digits) == 10"),
         "old_name": ("def first(): np.float = float", "np.float(1)"),
         "method": ("def first(): Fraction.half = lambda it: it / 2", "Fraction(1).half()"),

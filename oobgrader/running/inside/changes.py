@@ -29,8 +29,11 @@ _AS_GOOD_WHEN_COPIED = (ModuleType, FunctionType, NoneType, bool, int, float, st
 
 
 class Watcher:
-    def __init__(self, namespace: dict[str, object], names: Collection[str], packages: Collection[str]) -> None:
+    def __init__(
+        self, namespace: dict[str, object], names: Collection[str], packages: Collection[str], words: frozenset[str]
+    ) -> None:
         self.namespace = namespace
+        self.in_libraries = _Attributes(words)
         self.packages = {name: self._package_digest(name) for name in packages}
         self.values = {name: namespace.get(name, _UNBOUND) for name in names}
         self.digests = {name: self._digest(value) for name, value in self.values.items()}
@@ -38,6 +41,8 @@ class Watcher:
     def report(self, may_carry: frozenset[str]) -> Report:
         if touched := {name for name, it in self.packages.items() if it is None or it != self._package_digest(name)}:
             return Report(changed=frozenset(touched))
+        if assigned := self.in_libraries.assigned():
+            return Report(changed=assigned)
         now = {name: self.namespace.get(name, _UNBOUND) for name in self.values}
         changed = {name for name, value in now.items() if not self._is_as_before(name, value)}
         # What was changed in place may have other names, which a copy would not reach.
@@ -67,6 +72,35 @@ class Watcher:
         except Exception:
             return None
         return sink.total.intdigest()
+
+
+class _Attributes:
+    """What some words name in the loaded libraries. `np.random.seed = 42` lasts, though no variable shows it."""
+
+    def __init__(self, words: frozenset[str]) -> None:
+        self.words = words
+        self.unloaded = words - sys.modules.keys()
+        self.before: dict[int, tuple[object, dict[str, object]]] = {}
+        waiting: list[object] = [sys.modules[name] for name in (words & sys.modules.keys()) - {"__main__"}]
+        while waiting:
+            if id(owner := waiting.pop()) not in self.before:
+                self.before[id(owner)] = owner, (named := self._named_in(owner))
+                waiting += named.values()
+
+    def assigned(self) -> frozenset[str]:
+        found = sys.modules.keys() & self.unloaded  # there is nothing to compare these with
+        for owner, before in self.before.values():
+            now = self._named_in(owner)
+            found |= {name for name, it in before.items() if now.get(name, _UNBOUND) is not it}
+            found |= {name for name in now.keys() - before.keys() if type(now[name]) is not ModuleType}  # not an import
+        return frozenset(found)
+
+    def _named_in(self, owner: object) -> dict[str, object]:
+        try:
+            attributes = vars(owner)
+        except Exception:
+            return {}
+        return {name: attributes[name] for name in attributes.keys() & self.words}
 
 
 class _Sink:

@@ -163,7 +163,8 @@ class SetRandom(Message, frozen=True):
 
 class Watch(Message, frozen=True):
     names: frozenset[str]
-    packages: frozenset[str]
+    packages: frozenset[str]  # which may hold anything
+    words: frozenset[str]  # of the code that is in reach. What they name in any other library is watched too.
 
 
 class ReportChanges(Message, frozen=True):

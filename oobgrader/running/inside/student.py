@@ -83,9 +83,9 @@ class Student(Worker[ToStudent]):
                 randomness.set_states(states)
             case messages.Carry(pickled, names):
                 return changes.take_up(pickled, names, self.namespace)
-            case messages.Watch(names, packages):
+            case messages.Watch(names, packages, words):
                 own = [name for name in names if name not in self.shells_names or self._is_rebound(name)]
-                self.watcher = changes.Watcher(self.namespace, own, packages)
+                self.watcher = changes.Watcher(self.namespace, own, packages, words)
                 return Report()
             case messages.ReportChanges(may_carry):
                 return self.watcher.report(may_carry)
