@@ -399,6 +399,7 @@ def test_what_a_function_assigns_into_a_library_lasts_past_the_hidden_test_that_
     cases = {
         "seed": ("def first(): random.seed = 42", "True"),
         "submodule": ("def first(): np.random.seed = 42", "True"),
+        "not_yet_loaded": ("def first(): np.fft.fft = 1", "np.fft.fft([1])"),
         "argument": ("def put(m): m.pi = 3.14\ndef first(): put(math)", "True"),
         "setattr": ("first = lambda: setattr(math, 'pi', 3.14)", "True"),
         "own_import": ("def first():\n    import cmath as m\n    del m.e", "__import__('cmath').e"),
@@ -408,7 +409,7 @@ def test_what_a_function_assigns_into_a_library_lasts_past_the_hidden_test_that_
     }
     answers = {who: f"{first}\ndef second(): return {second}" for who, (first, second) in cases.items()}
     results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a1", v) for k, v in answers.items()})
-    assert [results[who].score for who in cases] == [1] * 6 + [2] * 2
+    assert [results[who].score for who in cases] == [1] * 7 + [2] * 2
 
 
 def test_doctest_is_not_said_to_lack_anything(tmp_path):

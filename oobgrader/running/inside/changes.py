@@ -91,8 +91,7 @@ class _Attributes:
         found = sys.modules.keys() & self.unloaded  # there is nothing to compare these with
         for owner, before in self.before.values():
             now = self._named_in(owner)
-            found |= {name for name, it in before.items() if now.get(name, _UNBOUND) is not it}
-            found |= {name for name in now.keys() - before.keys() if type(now[name]) is not ModuleType}  # not an import
+            found |= {name for name in before | now if now.get(name, _UNBOUND) is not before.get(name, _UNBOUND)}
         return frozenset(found)
 
     def _named_in(self, owner: object) -> dict[str, object]:
