@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from oobgrader import limits
@@ -133,6 +133,17 @@ def imported(source: str) -> set[str]:
     if statements is None:  # a stub, such as `total = # your code`, may leave a cell unfit to parse
         statements = [node for line in _IMPORT_LINE.findall(source) for node in parse(line) or ()]
     return set().union(*map(imported_by, statements))
+
+
+def imported_for_effect(sources: Collection[str]) -> set[str]:
+    """The modules that are imported under a name that nothing uses, as one is that switches on part of a library."""
+    statements = [statement for source in sources for statement in parse(source) or ()]
+    used = {"*"}.union(*map(variables_in, statements))
+    found = set()
+    for node in (node for statement in statements for node in ast.walk(statement) if isinstance(node, IMPORTS)):
+        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        found |= {prefix + alias.name for alias in node.names if not bound_by(alias) & used}
+    return found
 
 
 def imported_by(statement: ast.stmt) -> set[str]:

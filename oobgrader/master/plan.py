@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from pathlib import PurePosixPath
 from types import MappingProxyType
 from typing import Literal
 
@@ -145,6 +146,11 @@ class Plan:
     def files_for_students(self) -> dict[str, bytes]:
         given = self.assignment.given
         return {name: given[name] for name, use in self.files.items() if use.is_for_students_code and name in given}
+
+    def folders_for_results(self) -> set[str]:
+        """The master's results are left out, but a notebook may count on the folders that they were in."""
+        written = (PurePosixPath(name) for name, use in self.files.items() if use.is_written)
+        return {str(folder) for path in written for folder in path.parents[:-1]}
 
     def files_for_marks(self) -> dict[str, bytes]:
         """A run that students don't see also starts with the files that they may or may not have."""

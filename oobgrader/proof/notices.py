@@ -45,6 +45,13 @@ def notices(plan: Plan) -> Iterator[str]:
             "The notebook writes these files, so the copies beside the master are left out of grading, though "
             f"nbgrader would let them pass for a student's: {', '.join(written)}."
         )
+    handed_out = [name for name, use in plan.files.items() if use.is_handed_out]
+    if empty := [it for it in plan.folders_for_results() if not any(name.startswith(f"{it}/") for name in handed_out)]:
+        yield (
+            "These folders are there during grading, as in nbgrader, but the zip holds nothing in them. Unless "
+            "students are to make them, have a locked cell do it with os.makedirs and "
+            f"exist_ok=True: {', '.join(sorted(empty))}."
+        )
     if shown := [name for name, use in plan.files.items() if use is FileUse.SHOWN_AND_WRITTEN]:
         yield (
             "Students do see your copy of these pictures, since the prose shows them. If one is a model answer's "

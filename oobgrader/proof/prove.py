@@ -50,8 +50,12 @@ def _preload(
     code = [cell for master in assignment.masters for cell in master.cells if cell.kind == "code"]
     named = [*libraries, *(module for cell in code for module in sorted(names.imported(cell.model)))]
     local = {PurePosixPath(name).parts[0].removesuffix(".py") for name in assignment.files}
+    # If a student leaves out such an import, it must not have had its effect.
+    switches = names.imported_for_effect([cell.model for cell in code])
+    switches -= {module for cell in code for module in names.imported(cell.released)}
+    not_ahead = tuple(f"{module}." for module in switches | local)
     wanted: dict[Role, list[str]] = {}
     for role in ("student", "judge"):
         seen = [module for run in runs for module in run.imported[role]]
-        wanted[role] = [module for module in [*named, *seen] if module.partition(".")[0] not in local]
+        wanted[role] = [module for module in [*named, *seen] if not f"{module}.".startswith(not_ahead)]
     launcher.load(wanted, course.answer_modules, course.private_paths(), course.readable_paths())

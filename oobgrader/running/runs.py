@@ -166,7 +166,8 @@ class _Notebook:
         in_their_process = [cell.source for cell in code if cell.is_students]
         in_their_process += [test.model for test in self.plan.tests(self.master, Way.PLAIN)]
         left = self.runner.left_for_marks if manner.is_in_order else self.runner.left_for_page
-        start: Left = {**given, **own, **left}  # the master's first: a file may have a folder's name
+        folders = dict.fromkeys(sorted(self.plan.folders_for_results()), NotAFile.FOLDER)
+        start: Left = {**folders, **given, **own, **left}  # the master's first: a file may have a folder's name
         return SessionSetup(
             folder=f"{self.runner.student}/{self.plan.assignment.name}",
             students_files={name: it for name, it in start.items() if isinstance(it, bytes)},

@@ -420,3 +420,25 @@ def test_doctest_is_not_said_to_lack_anything(tmp_path):
     room.submit("wrong", room.solved().change("a", documented(2)))
     assert "don't have during grading" not in room.command("oobtools", "grade", NAME, *room.options)
     assert (room.results()["wrong"].score, room.results()["wrong"].status) == (0, "graded")
+
+
+def test_the_folder_of_a_result_is_there_as_in_nbgrader(tmp_path):
+    saves = "open('results/final/total.txt', 'w').write('5');"
+    cells = [locked("setup", "import os"), answer("a", saves)]
+    cells.append(graded("t", "", "assert open('results/final/total.txt').read() == '5'"))
+    answers = {"counts_on_it": saves, "makes_it": f"os.makedirs('results/final', exist_ok=True)\n{saves}"}
+    files = {"results/final/total.txt": "5"}
+    results = compare(
+        tmp_path, cells, files, lambda room: {k: room.solved().change("a", v) for k, v in answers.items()}
+    )
+    assert [(results[who].score, results[who].status) for who in answers] == [(1, "graded")] * 2
+    said = Classroom(tmp_path / "new", cells, files).command("oobtools", "release", NAME)
+    assert "exist_ok=True: results, results/final." in said
+
+
+def test_an_import_that_only_switches_something_on_has_no_effect_for_a_student_who_leaves_it_out(tmp_path):
+    uses = "from sklearn.impute import IterativeImputer\nimputer = IterativeImputer();"
+    cells = [answer("a", f"from sklearn.experimental import enable_iterative_imputer\n{uses}")]
+    cells.append(graded("t", "assert imputer"))
+    results = compare(tmp_path, cells, {}, lambda room: {"omits": room.solved().change("a", uses)})
+    assert (results["model"].score, results["omits"].score) == (1, 0)
