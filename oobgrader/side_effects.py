@@ -64,6 +64,10 @@ def changes_jupyter(source: str) -> bool:
     )
 
 
+def makes_a_folder(source: str) -> bool:
+    return bool(_attributes_and_imports(source) & {"mkdir", "makedirs"})
+
+
 def asks_which_process(source: str) -> bool:
     return any(map(_PROCESSES.fullmatch, _attributes_and_imports(source)))
 

@@ -52,10 +52,14 @@ def _preload(
     local = {PurePosixPath(name).parts[0].removesuffix(".py") for name in assignment.files}
     # If a student leaves out such an import, it must not have had its effect.
     switches = names.imported_for_effect([cell.model for cell in code])
-    switches -= {module for cell in code for module in names.imported(cell.released)}
-    not_ahead = tuple(f"{module}." for module in switches | local)
+    given = [module for cell in code for module in names.imported(cell.released)]
+    switches = {switch for switch in switches if not any(_is_within(module, [switch]) for module in given)}
     wanted: dict[Role, list[str]] = {}
     for role in ("student", "judge"):
         seen = [module for run in runs for module in run.imported[role]]
-        wanted[role] = [module for module in [*named, *seen] if not f"{module}.".startswith(not_ahead)]
+        wanted[role] = [module for module in [*named, *seen] if not _is_within(module, switches | local)]
     launcher.load(wanted, course.answer_modules, course.private_paths(), course.readable_paths())
+
+
+def _is_within(module: str, packages: Iterable[str]) -> bool:
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
