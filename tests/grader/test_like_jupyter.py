@@ -444,3 +444,27 @@ def test_an_import_that_only_switches_something_on_has_no_effect_for_a_student_w
     cells.append(graded("t", "assert imputer"))
     results = compare(tmp_path, cells, {}, lambda room: {"omits": room.solved().change("a", uses)})
     assert (results["model"].score, results["omits"].score) == (1, 0)
+
+
+def test_a_cell_under_time_or_capture_runs_as_ipython_runs_it(tmp_path):
+    cells = [answer("a", "def one(): return 1"), graded("t", "assert one() == 1")]
+    cells.append(graded("u", "import inspect\nassert inspect.getsource(one)"))
+    answers = {
+        "indented": "%%time\n    def one():\n        return 1",
+        "captured": "%%capture\n def one(): return 1",
+        "returns": "%%time\ndef one(): return 1\nreturn one",
+        "fails_after": "%%time\ndef one(): return 1\n1 / 0",
+    }
+    results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a", v) for k, v in answers.items()})
+    assert [(results[who].score, results[who].status) for who in answers] == [(n, "graded") for n in (1, 2, 0, 1)]
+
+
+def test_code_under_time_or_capture_is_still_the_students(tmp_path):
+    room = Classroom(tmp_path, [answer("a", "def one(): return 1"), graded("t", "assert one() == 1")])
+    for magic in ("time", "capture"):
+        prints = f"%%{magic}\nimport sys\ndef one():\n    print('working', file=sys.stderr)\n    return 1"
+        room.submit(f"{magic}_prints", room.solved().change("a", prints))
+        room.submit(f"{magic}_lacks", room.solved().change("a", f"%%{magic}\nfrom not_installed import one"))
+    room.grade()
+    for student, result in room.results().items():
+        assert (result.score, result.status) == ((1, "graded") if "prints" in student else (0, "review")), student

@@ -72,6 +72,8 @@ class Worker(Generic[_FromPeer]):
         execution = self.shell.execute(code, on_reaching, on_error, after_each)
         if os.getpid() != speaker:
             os._exit(0)
+        if shown_by_a_magic := self.shell.captured.swallowed_error:
+            self.note_error(shown_by_a_magic)
         return execution
 
     def report(self, execution: Execution, **more: object) -> Report:
