@@ -64,8 +64,15 @@ def changes_jupyter(source: str) -> bool:
     )
 
 
-def makes_a_folder(source: str) -> bool:
-    return bool(_attributes_and_imports(source) & {"mkdir", "makedirs"})
+def may_make_folder(source: str, folder: str) -> bool:
+    """A call that spells out some other path doesn't."""
+    calls = (node for node in _nodes(source) if isinstance(node, ast.Call))
+    for call in (call for call in calls if re.search(r"\b(mkdir|makedirs)$", ast.unparse(call.func))):
+        texts = [it.value for it in ast.walk(call) if isinstance(it, ast.Constant) and isinstance(it.value, str)]
+        is_spelt_out = names.variables_in(call) <= {"os", "pathlib", "Path", "mkdir", "makedirs"}
+        if not is_spelt_out or any(folder.partition("/")[0] in text for text in texts):
+            return True
+    return False
 
 
 def asks_which_process(source: str) -> bool:

@@ -33,6 +33,7 @@ _LENIENCIES = {
     Leniency.BACKEND: "asked for a matplotlib backend that nbgrader may lack, and did without it",
     Leniency.EARLIER_VALUE: "may have had Jupyter show another value, which nbgrader would take for the mark",
     Leniency.OWN_SEEDS: "started workers with their own seeds for np.random, though in nbgrader they may draw alike",
+    Leniency.UNWRAPPED: "ran without its %%time or %%capture line, with which nbgrader may give less",
     Leniency.UNIMPORTED: "used a submodule without importing it, which may fail in nbgrader",
     Leniency.TASKS: "ran joblib's tasks in the notebook's own process, where nbgrader's workers are separate ones",
 }

@@ -157,12 +157,12 @@ class _Notebook:
                 break
         return run
 
-    def _folders_for_results(self) -> list[str]:
+    def _folders_for_results(self, own: dict[str, bytes]) -> list[str]:
         """An answer may count on these, as under nbgrader. One that makes its own must start as the zip does."""
-        folders = sorted(self.plan.folders_for_results())
         code = [cell.source for cell in self.work.notebook.cells if cell.is_students and cell.kind == "code"]
-        code += [data.decode(errors="replace") for name, data in self.work.files.items() if name.endswith(".py")]
-        return [] if not folders or any(map(side_effects.makes_a_folder, code)) else folders
+        code += [data.decode(errors="replace") for name, data in own.items() if name.endswith(".py")]
+        folders = sorted(self.plan.folders_for_results())
+        return [it for it in folders if not any(side_effects.may_make_folder(source, it) for source in code)]
 
     def _session_setup(self, manner: Manner) -> SessionSetup:
         given = self.plan.files_for_marks() if manner.is_in_order else self.plan.files_for_students()
@@ -173,7 +173,7 @@ class _Notebook:
         in_their_process = [cell.source for cell in code if cell.is_students]
         in_their_process += [test.model for test in self.plan.tests(self.master, Way.PLAIN)]
         left = self.runner.left_for_marks if manner.is_in_order else self.runner.left_for_page
-        folders = dict.fromkeys(self._folders_for_results(), NotAFile.FOLDER)
+        folders = dict.fromkeys(self._folders_for_results(own), NotAFile.FOLDER)
         start: Left = {**folders, **given, **own, **left}  # the master's first: a file may have a folder's name
         return SessionSetup(
             folder=f"{self.runner.student}/{self.plan.assignment.name}",

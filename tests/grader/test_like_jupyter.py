@@ -428,14 +428,15 @@ def test_the_folder_of_a_result_is_there_as_in_nbgrader(tmp_path):
     cells.append(graded("t", "", "assert open('results/final/total.txt').read() == '5'"))
     answers = {"counts_on_it": saves, "makes_it": f"os.makedirs('results/final', exist_ok=True)\n{saves}"}
     answers["if_absent"] = f"if not os.path.exists('results'):\n    os.makedirs('results/final')\n    {saves}"
+    answers["another"] = f"os.makedirs('figures', exist_ok=True)\n{saves}"
     answers["shell"] = f"!mkdir -p results/final\n{saves}"
     files = {"results/final/total.txt": "5"}
     results = compare(
         tmp_path, cells, files, lambda room: {k: room.solved().change("a", v) for k, v in answers.items()}
     )
-    assert [(results[who].score, results[who].status) for who in answers] == [(1, "graded")] * 4
+    assert [(results[who].score, results[who].status) for who in answers] == [(1, "graded")] * 5
     said = Classroom(tmp_path / "new", cells, files).command("oobtools", "release", NAME)
-    assert "makes a folder: results, results/final." in said
+    assert "may make them: results, results/final." in said
 
 
 def test_an_import_that_only_switches_something_on_has_no_effect_for_a_student_who_leaves_it_out(tmp_path):
@@ -446,17 +447,20 @@ def test_an_import_that_only_switches_something_on_has_no_effect_for_a_student_w
     assert (results["model"].score, results["omits"].score) == (1, 0)
 
 
-def test_a_cell_under_time_or_capture_runs_as_ipython_runs_it(tmp_path):
-    cells = [answer("a", "def one(): return 1"), graded("t", "assert one() == 1")]
-    cells.append(graded("u", "import inspect\nassert inspect.getsource(one)"))
+def test_a_cell_under_time_or_capture_gets_no_less_than_in_nbgrader_and_any_more_is_noted(tmp_path):
+    cells = [answer("a1", "def one(): return 1"), graded("t1", "assert one() == 1")]
+    cells.append(graded("u1", "import inspect\nassert inspect.getsource(one)"))
     answers = {
         "indented": "%%time\n    def one():\n        return 1",
         "captured": "%%capture\n def one(): return 1",
         "returns": "%%time\ndef one(): return 1\nreturn one",
+        "nested": "%%time\n%%capture\ndef one(): return 1",
+        "prompts": "%%capture\nname = input()\ndef one(): return 1",
         "fails_after": "%%time\ndef one(): return 1\n1 / 0",
     }
-    results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a", v) for k, v in answers.items()})
-    assert [(results[who].score, results[who].status) for who in answers] == [(n, "graded") for n in (1, 2, 0, 1)]
+    results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a1", v) for k, v in answers.items()})
+    assert [(results[who].score, results[who].status) for who in answers] == [(2, "graded")] * len(answers)
+    assert all("ran without its %%time" in results[who].note for who in answers)
 
 
 def test_code_under_time_or_capture_is_still_the_students(tmp_path):
@@ -465,6 +469,7 @@ def test_code_under_time_or_capture_is_still_the_students(tmp_path):
         prints = f"%%{magic}\nimport sys\ndef one():\n    print('working', file=sys.stderr)\n    return 1"
         room.submit(f"{magic}_prints", room.solved().change("a", prints))
         room.submit(f"{magic}_lacks", room.solved().change("a", f"%%{magic}\nfrom not_installed import one"))
+    room.submit("kept_lacks", room.solved().change("a", "%%capture kept\nfrom not_installed import one"))
     room.grade()
     for student, result in room.results().items():
         assert (result.score, result.status) == ((1, "graded") if "prints" in student else (0, "review")), student

@@ -266,6 +266,7 @@ class Leniency(StrEnum):
     RAN_A_NOTEBOOK = auto()
     EARLIER_VALUE = auto()
     OWN_SEEDS = auto()
+    UNWRAPPED = auto()
     UNIMPORTED = auto()
     TASKS = auto()
 

@@ -2,9 +2,7 @@
 
 import ast
 import bdb
-import linecache
 import re
-import textwrap
 import traceback
 from contextlib import suppress
 from pathlib import Path
@@ -29,17 +27,10 @@ if TYPE_CHECKING:
 # These come from being graded, and may not have happened on the student's own machine.
 _LACKS = (ImportError, OSError, UsageError, EOFError)  # the last if a manager's process was refused its socket
 _INTERRUPTIONS = (LeftOut, SystemExit, KeyboardInterrupt, StdinNotImplementedError, bdb.BdbQuit)
+# These would make one statement of a whole cell, to be left out whole if any of it hung.
 _WRAPPER = re.compile(r"\A\s*%%(time|capture)[ \t]*$", re.MULTILINE)
-_WRAPPERS_POSITION = "1:0"
-_TIMED_FILE = "<timed exec>"  # IPython's name for the code under %%time
-
-
-def _unwrapped_if_stopped(code: messages.Code) -> messages.Code:
-    """These magics make one statement of a whole cell. If that hung, run its own statements to find which did."""
-    if not (_WRAPPERS_POSITION in code.left_out and (wrapper := _WRAPPER.match(code.source))):
-        return code
-    left_out = {position: why for position, why in code.left_out.items() if position != _WRAPPERS_POSITION}
-    return replace(code, source="pass" + textwrap.dedent(code.source[wrapper.end() :]), left_out=left_out)
+# Under them a definition may keep no source, and the others may be errors.
+_DIFFERS_IF_WRAPPED = re.compile(r"\b(def|class|lambda|async|await|return|yield)\b")
 
 
 class Student(Worker[ToStudent]):
@@ -112,15 +103,13 @@ class Student(Worker[ToStudent]):
 
         if cell.is_students:
             self.shell.authors.students.add(file_name(cell.code.cell))
-            if "%%time" in cell.code.source:
-                self.shell.authors.students.add(_TIMED_FILE)
         self._keep_moments_from(cell.code)
         protected = {name: self.namespace[name] for name in cell.protected_names if name in self.namespace}
         self._add_to_history(cell.code.source)
-        known_files = set(linecache.cache)
-        execution = self.execute(_unwrapped_if_stopped(cell.code), may_go_on, self._check_imports)
-        if cell.is_students:  # %%capture runs its code as a cell of IPython's own
-            self.shell.authors.students |= {it for it in linecache.cache.keys() - known_files if "<ipython-in" in it}
+        code = replace(cell.code, source=_WRAPPER.sub("", cell.code.source))
+        execution = self.execute(code, may_go_on, self._check_imports)
+        if code.source != cell.code.source and _DIFFERS_IF_WRAPPED.search(code.source):
+            self.shell.captured.leniencies.add(Leniency.UNWRAPPED)
         self._keep_value(execution)
         self.namespace.update(protected)
         return self.report(execution)
