@@ -473,3 +473,10 @@ def test_code_under_time_or_capture_is_still_the_students(tmp_path):
     room.grade()
     for student, result in room.results().items():
         assert (result.score, result.status) == ((1, "graded") if "prints" in student else (0, "review")), student
+
+
+def test_printing_text_that_jupyter_cannot_send_is_noted(tmp_path):
+    cells = [answer("a", "def smile(): print(':)')"), graded("t", "smile()")]
+    escaped = r"def smile(): print('\ud83d\ude00')"
+    result = compare(tmp_path, cells, {}, lambda room: {"escaped": room.solved().change("a", escaped)})["escaped"]
+    assert result.score == 1 and "in spite of" in result.note

@@ -91,10 +91,10 @@ class Stage(ExitStack):
         loaded = {name: run.load_assignment(course, name) for name in names}
         plans = {name: run.prove(course, loaded[name], launcher) for name in names}
 
-        def mark_once(_, plan, works, seed):
+        def mark_once(_, plan, works, seed, student):
             key = (plan.assignment.name, *(cell.source for cell in works[0].notebook.cells))
             if key not in marked:
-                [marked[key]] = mark(launcher, plan, works, seed)
+                [marked[key]] = mark(launcher, plan, works, seed, student)
             return [replace(marked[key], work=works[0])]
 
         for module in (run, pages):
