@@ -25,7 +25,8 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 def parse(source: str) -> list[ast.stmt] | None:
     """The top-level statements, with `pass` for IPython's own lines. None if it isn't Python."""
     without_magics = _MAGIC.sub(r"\1pass", source.replace("%time ", ""))
-    for text in (source, without_magics, textwrap.dedent(without_magics)):  # IPython runs an indented cell
+    body = without_magics.lstrip().removeprefix("pass") if source.lstrip().startswith("%%") else without_magics
+    for text in (source, without_magics, textwrap.dedent(body)):  # IPython runs an indented cell
         try:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(text).body

@@ -49,7 +49,7 @@ def notices(plan: Plan) -> Iterator[str]:
     if empty := [it for it in plan.folders_for_results() if not any(name.startswith(f"{it}/") for name in handed_out)]:
         yield (
             "The zip has nothing in these folders, so students get them only if a cell makes them. As in nbgrader they "
-            f"are there during grading, unless the student's own code may make them: {', '.join(sorted(empty))}."
+            f"are there during grading, unless the student's own code makes them anew: {', '.join(sorted(empty))}."
         )
     if shown := [name for name, use in plan.files.items() if use is FileUse.SHOWN_AND_WRITTEN]:
         yield (

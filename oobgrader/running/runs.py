@@ -162,7 +162,7 @@ class _Notebook:
         code = [cell.source for cell in self.work.notebook.cells if cell.is_students and cell.kind == "code"]
         code += [data.decode(errors="replace") for name, data in own.items() if name.endswith(".py")]
         folders = sorted(self.plan.folders_for_results())
-        return [it for it in folders if not any(side_effects.may_make_folder(source, it) for source in code)]
+        return [] if not folders or any(side_effects.may_make_anew(source, folders) for source in code) else folders
 
     def _session_setup(self, manner: Manner) -> SessionSetup:
         given = self.plan.files_for_marks() if manner.is_in_order else self.plan.files_for_students()

@@ -1,5 +1,7 @@
 """A notebook finds here what it would find in Jupyter's kernel, or the difference is told."""
 
+import textwrap
+
 import pytest
 from support.classroom import NAME, Classroom, answer, graded, locked
 from support.graders import compare
@@ -428,15 +430,17 @@ def test_the_folder_of_a_result_is_there_as_in_nbgrader(tmp_path):
     cells.append(graded("t", "", "assert open('results/final/total.txt').read() == '5'"))
     answers = {"counts_on_it": saves, "makes_it": f"os.makedirs('results/final', exist_ok=True)\n{saves}"}
     answers["if_absent"] = f"if not os.path.exists('results'):\n    os.makedirs('results/final')\n    {saves}"
-    answers["another"] = f"os.makedirs('figures', exist_ok=True)\n{saves}"
+    answers["timed"] = "%%time\n" + textwrap.indent(answers["if_absent"], "  ")
+    answers["another"] = f"os.mkdir('old_results')\n{saves}"
+    answers["parent"] = f"folder = 'results'\nos.makedirs(folder, exist_ok=True)\n{saves}"
     answers["shell"] = f"!mkdir -p results/final\n{saves}"
     files = {"results/final/total.txt": "5"}
     results = compare(
         tmp_path, cells, files, lambda room: {k: room.solved().change("a", v) for k, v in answers.items()}
     )
-    assert [(results[who].score, results[who].status) for who in answers] == [(1, "graded")] * 5
+    assert [(results[who].score, results[who].status) for who in answers] == [(1, "graded")] * 7
     said = Classroom(tmp_path / "new", cells, files).command("oobtools", "release", NAME)
-    assert "may make them: results, results/final." in said
+    assert "makes them anew: results, results/final." in said
 
 
 def test_an_import_that_only_switches_something_on_has_no_effect_for_a_student_who_leaves_it_out(tmp_path):

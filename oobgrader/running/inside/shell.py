@@ -33,8 +33,8 @@ _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 _BETWEEN_CELLS = 0.005  # seconds
 _DRAWING = "drawing"  # the position of the work that follows a cell's last statement
 # Skipping one of these can't cost marks unnoticed: it only prints, or installs what an import will then miss.
-_SURROGATE = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")  # Jupyter can't send one, and says so on stderr
 _CHANGES_NOTHING = re.compile(r"\s*(.*\b(pip3?|conda|mamba)\b.* install .*|(ls|dir|pwd|cat|head|tail)\b[^;&|>]*)")
+_SURROGATE = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")  # Jupyter can't send one, and says so on stderr
 
 
 class LeftOut(BaseException):

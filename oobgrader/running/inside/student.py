@@ -12,6 +12,7 @@ from IPython.core.error import StdinNotImplementedError, UsageError
 from IPython.core.history import HistoryManager
 from msgspec.structs import replace
 
+from oobgrader.names import DEFINITIONS, parse
 from oobgrader.running.inside import changes, figures, inert, messages, randomness
 from oobgrader.running.inside.channel import Channel
 from oobgrader.running.inside.messages import Leniency, Order, Report, ToStudent
@@ -30,7 +31,12 @@ _INTERRUPTIONS = (LeftOut, SystemExit, KeyboardInterrupt, StdinNotImplementedErr
 # These would make one statement of a whole cell, to be left out whole if any of it hung.
 _WRAPPER = re.compile(r"\A\s*%%(time|capture)[ \t]*$", re.MULTILINE)
 # Under them a definition may keep no source, and the others may be errors.
-_DIFFERS_IF_WRAPPED = re.compile(r"\b(def|class|lambda|async|await|return|yield)\b")
+_DIFFERS_IF_WRAPPED = (*DEFINITIONS, ast.Lambda, ast.Await, ast.AsyncFor, ast.AsyncWith, ast.Return)
+
+
+def _differs_if_wrapped(source: str) -> bool:
+    nodes = (node for statement in parse(source) or () for node in ast.walk(statement))
+    return any(isinstance(node, _DIFFERS_IF_WRAPPED) for node in nodes)
 
 
 class Student(Worker[ToStudent]):
@@ -108,7 +114,7 @@ class Student(Worker[ToStudent]):
         self._add_to_history(cell.code.source)
         code = replace(cell.code, source=_WRAPPER.sub("", cell.code.source))
         execution = self.execute(code, may_go_on, self._check_imports)
-        if code.source != cell.code.source and _DIFFERS_IF_WRAPPED.search(code.source):
+        if code.source != cell.code.source and _differs_if_wrapped(code.source):
             self.shell.captured.leniencies.add(Leniency.UNWRAPPED)
         self._keep_value(execution)
         self.namespace.update(protected)
