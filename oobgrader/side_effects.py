@@ -1,7 +1,6 @@
 """What code does to the libraries that it uses, as far as its text shows. No variable of the notebook's holds that."""
 
 import ast
-import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
@@ -63,19 +62,6 @@ def changes_jupyter(source: str) -> bool:
     return any(map(_JUPYTERS_WORKINGS.fullmatch, _attributes_and_imports(source))) or "stderr" in patched(
         source, ["sys"]
     )
-
-
-def may_make_anew(source: str, folders: Collection[str]) -> bool:
-    """Whether it may make one of these folders by a call that expects it not to be there."""
-    for call in (node for node in _nodes(source) if isinstance(node, ast.Call)):
-        is_mkdir = re.search(r"\b(mkdir|makedirs)$", ast.unparse(call.func))
-        if not is_mkdir or any(keyword.arg == "exist_ok" for keyword in call.keywords):
-            continue
-        texts = [it.value for it in ast.walk(call) if isinstance(it, ast.Constant) and isinstance(it.value, str)]
-        is_spelt_out = names.variables_in(call) <= {"os", "pathlib", "Path", "mkdir", "makedirs"}
-        if not is_spelt_out or any(posixpath.normpath(text) in folders for text in texts):
-            return True
-    return False
 
 
 def asks_which_process(source: str) -> bool:

@@ -147,10 +147,13 @@ class Plan:
         given = self.assignment.given
         return {name: given[name] for name, use in self.files.items() if use.is_for_students_code and name in given}
 
-    def folders_for_results(self) -> set[str]:
-        """The master's results are left out, but a notebook may count on the folders that they were in."""
+    def folders_for_results(self) -> list[str]:
+        """Those that would go when the master's results are left out."""
         written = (PurePosixPath(name) for name, use in self.files.items() if use.is_written)
-        return {str(folder) for path in written for folder in path.parents[:-1]}
+        folders = {folder for path in written for folder in path.parents[:-1]}
+        for name in self.files_for_students() if folders else ():
+            folders -= set(PurePosixPath(name).parents)
+        return sorted(map(str, folders))
 
     def files_for_marks(self) -> dict[str, bytes]:
         """A run that students don't see also starts with the files that they may or may not have."""

@@ -48,8 +48,8 @@ def notices(plan: Plan) -> Iterator[str]:
     handed_out = [name for name, use in plan.files.items() if use.is_handed_out]
     if empty := [it for it in plan.folders_for_results() if not any(name.startswith(f"{it}/") for name in handed_out)]:
         yield (
-            "The zip has nothing in these folders, so students get them only if a cell makes them. As in nbgrader they "
-            f"are there during grading, unless the student's own code makes them anew: {', '.join(sorted(empty))}."
+            "The zip has nothing in these folders, so students get them only if a cell makes them. A notebook is run "
+            f"with them, as in nbgrader. If it loses marks, a better run without them counts: {', '.join(empty)}."
         )
     if shown := [name for name, use in plan.files.items() if use is FileUse.SHOWN_AND_WRITTEN]:
         yield (

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from oobgrader import limits, names, side_effects
+from oobgrader import limits, names
 from oobgrader.master import trust
 from oobgrader.master.plan import Plan, Way
 from oobgrader.running.attempt import Attempt, Manner, Restart
@@ -13,7 +13,7 @@ from oobgrader.running.processes import Launcher
 from oobgrader.running.run import Left, NotAFile, Run, Step, Stoppages
 from oobgrader.running.session import Loans, Session, SessionSetup
 from oobgrader.submission.choose import Work
-from oobgrader.submission.rebuild import RebuiltCell
+from oobgrader.submission.rebuild import Rebuilt, RebuiltCell
 
 NO_STUDENT = "source"  # the folder above a master's
 
@@ -33,6 +33,9 @@ class Runs:
     def report(self, test: RebuiltCell) -> Report:
         """On the part of the test that decides its mark."""
         return self._deciding(self.marks, test, self.marker(test))
+
+    def points_lost(self, notebook: Rebuilt) -> float:
+        return sum(max(0, (test.master_cell.points or 0) - self.report(test).score) for test in notebook.tests)
 
     def judges_report(self, test: RebuiltCell) -> Report:
         return self._deciding(self.page, test, "judge")
@@ -65,7 +68,12 @@ class Runner:
     loans: Loans = field(default_factory=dict)
 
     def run(self, work: Work) -> Runs:
-        runs = _Notebook(self, work).run()
+        folders = self.plan.folders_for_results()
+        runs = _Notebook(self, work, folders).run()
+        # An answer may count on those folders, as under nbgrader, or on their absence, as in the zip.
+        if folders and runs.points_lost(work.notebook):
+            as_in_the_zip = _Notebook(self, work, folders=[]).run()
+            runs = min(runs, as_in_the_zip, key=lambda it: it.points_lost(work.notebook))
         self.left_for_page |= runs.page.files_left
         self.left_for_marks |= runs.marks.files_left
         self.loans |= runs.marks.loans
@@ -73,15 +81,15 @@ class Runner:
 
     def run_in_order(self, work: Work) -> Runs:
         """For marks alone: nothing is confirmed, and none of it may be shown."""
-        marks = _Notebook(self, work).in_order()
+        marks = _Notebook(self, work, self.plan.folders_for_results()).in_order()
         self.left_for_marks |= marks.files_left
         self.loans |= marks.loans
         return Runs(self.plan, Run(), marks)
 
 
 class _Notebook:
-    def __init__(self, runner: Runner, work: Work) -> None:
-        self.runner, self.work = runner, work
+    def __init__(self, runner: Runner, work: Work, folders: list[str]) -> None:
+        self.runner, self.work, self.folders = runner, work, folders
         self.launcher, self.plan, self.is_model = runner.launcher, runner.plan, runner.is_model
         self.master = work.notebook.master
         self.stoppages = Stoppages()
@@ -157,13 +165,6 @@ class _Notebook:
                 break
         return run
 
-    def _folders_for_results(self, own: dict[str, bytes]) -> list[str]:
-        """An answer may count on these, as under nbgrader. One that makes its own must start as the zip does."""
-        code = [cell.source for cell in self.work.notebook.cells if cell.is_students and cell.kind == "code"]
-        code += [data.decode(errors="replace") for name, data in own.items() if name.endswith(".py")]
-        folders = sorted(self.plan.folders_for_results())
-        return [] if not folders or any(side_effects.may_make_anew(source, folders) for source in code) else folders
-
     def _session_setup(self, manner: Manner) -> SessionSetup:
         given = self.plan.files_for_marks() if manner.is_in_order else self.plan.files_for_students()
         handed_in = {name: data for name, data in self.work.files.items() if name not in given}
@@ -173,7 +174,7 @@ class _Notebook:
         in_their_process = [cell.source for cell in code if cell.is_students]
         in_their_process += [test.model for test in self.plan.tests(self.master, Way.PLAIN)]
         left = self.runner.left_for_marks if manner.is_in_order else self.runner.left_for_page
-        folders = dict.fromkeys(self._folders_for_results(own), NotAFile.FOLDER)
+        folders = dict.fromkeys(self.folders, NotAFile.FOLDER)
         start: Left = {**folders, **given, **own, **left}  # the master's first: a file may have a folder's name
         return SessionSetup(
             folder=f"{self.runner.student}/{self.plan.assignment.name}",

@@ -429,7 +429,9 @@ def test_the_folder_of_a_result_is_there_as_in_nbgrader(tmp_path):
     cells = [locked("setup", "import os"), answer("a", saves)]
     cells.append(graded("t", "", "assert open('results/final/total.txt').read() == '5'"))
     answers = {"counts_on_it": saves, "makes_it": f"os.makedirs('results/final', exist_ok=True)\n{saves}"}
-    answers["if_absent"] = f"if not os.path.exists('results'):\n    os.makedirs('results/final')\n    {saves}"
+    answers["if_absent"] = (
+        f"if not os.path.exists('results'):\n    os.makedirs('results/final', exist_ok=True)\n    {saves}"
+    )
     answers["timed"] = "%%time\n" + textwrap.indent(answers["if_absent"], "  ")
     answers["another"] = f"os.mkdir('old_results')\n{saves}"
     answers["parent"] = f"folder = 'results'\nos.makedirs(folder, exist_ok=True)\n{saves}"
@@ -440,7 +442,7 @@ def test_the_folder_of_a_result_is_there_as_in_nbgrader(tmp_path):
     )
     assert [(results[who].score, results[who].status) for who in answers] == [(1, "graded")] * 7
     said = Classroom(tmp_path / "new", cells, files).command("oobtools", "release", NAME)
-    assert "makes them anew: results, results/final." in said
+    assert "without them counts: results, results/final." in said
 
 
 def test_an_import_that_only_switches_something_on_has_no_effect_for_a_student_who_leaves_it_out(tmp_path):
@@ -459,6 +461,7 @@ def test_a_cell_under_time_or_capture_gets_no_less_than_in_nbgrader_and_any_more
         "captured": "%%capture\n def one(): return 1",
         "returns": "%%time\ndef one(): return 1\nreturn one",
         "nested": "%%time\n%%capture\ndef one(): return 1",
+        "assigns": "%%time\nhere = %pwd\ndef one(): return 1",
         "prompts": "%%capture\nname = input()\ndef one(): return 1",
         "fails_after": "%%time\ndef one(): return 1\n1 / 0",
     }

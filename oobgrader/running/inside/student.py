@@ -35,8 +35,9 @@ _DIFFERS_IF_WRAPPED = (*DEFINITIONS, ast.Lambda, ast.Await, ast.AsyncFor, ast.As
 
 
 def _differs_if_wrapped(source: str) -> bool:
-    nodes = (node for statement in parse(source) or () for node in ast.walk(statement))
-    return any(isinstance(node, _DIFFERS_IF_WRAPPED) for node in nodes)
+    if (statements := parse(source)) is None:  # so it can't be told
+        return True
+    return any(isinstance(node, _DIFFERS_IF_WRAPPED) for statement in statements for node in ast.walk(statement))
 
 
 class Student(Worker[ToStudent]):
