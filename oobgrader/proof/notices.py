@@ -45,11 +45,10 @@ def notices(plan: Plan) -> Iterator[str]:
             "The notebook writes these files, so the copies beside the master are left out of grading, though "
             f"nbgrader would let them pass for a student's: {', '.join(written)}."
         )
-    handed_out = [name for name, use in plan.files.items() if use.is_handed_out]
-    if empty := [it for it in plan.folders_for_results() if not any(name.startswith(f"{it}/") for name in handed_out)]:
+    if emptied := plan.folders_for_results():
         yield (
-            "The zip has nothing in these folders, so students get them only if a cell makes them. A notebook is run "
-            f"with them, as in nbgrader. If it loses marks, a better run without them counts: {', '.join(empty)}."
+            "That empties these folders, which students may not have. A notebook is run with them, as in nbgrader. "
+            f"If anything in it fails, a better run without them counts: {', '.join(emptied)}."
         )
     if shown := [name for name, use in plan.files.items() if use is FileUse.SHOWN_AND_WRITTEN]:
         yield (

@@ -34,8 +34,17 @@ class Runs:
         """On the part of the test that decides its mark."""
         return self._deciding(self.marks, test, self.marker(test))
 
-    def points_lost(self, notebook: Rebuilt) -> float:
-        return sum(max(0, (test.master_cell.points or 0) - self.report(test).score) for test in notebook.tests)
+    @property
+    def n_errors(self) -> int:
+        return sum(report.raised for report in self.page.reports.values())
+
+    def loses_marks(self, notebook: Rebuilt) -> bool:
+        return any(self.report(test).score < (test.master_cell.points or 0) for test in notebook.tests)
+
+    def improves_on(self, other: "Runs", notebook: Rebuilt) -> bool:
+        """No test does worse, and either one does better or fewer cells fail."""
+        gains = [self.report(test).score - other.report(test).score for test in notebook.tests]
+        return all(gain >= 0 for gain in gains) and (any(gains) or self.n_errors < other.n_errors)
 
     def judges_report(self, test: RebuiltCell) -> Report:
         return self._deciding(self.page, test, "judge")
@@ -71,9 +80,9 @@ class Runner:
         folders = self.plan.folders_for_results()
         runs = _Notebook(self, work, folders).run()
         # An answer may count on those folders, as under nbgrader, or on their absence, as in the zip.
-        if folders and runs.points_lost(work.notebook):
+        if folders and (runs.n_errors or runs.loses_marks(work.notebook)):
             as_in_the_zip = _Notebook(self, work, folders=[]).run()
-            runs = min(runs, as_in_the_zip, key=lambda it: it.points_lost(work.notebook))
+            runs = as_in_the_zip if as_in_the_zip.improves_on(runs, work.notebook) else runs
         self.left_for_page |= runs.page.files_left
         self.left_for_marks |= runs.marks.files_left
         self.loans |= runs.marks.loans

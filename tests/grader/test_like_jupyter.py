@@ -487,3 +487,16 @@ def test_printing_text_that_jupyter_cannot_send_is_noted(tmp_path):
     escaped = r"def smile(): print('\ud83d\ude00')"
     result = compare(tmp_path, cells, {}, lambda room: {"escaped": room.solved().change("a", escaped)})["escaped"]
     assert result.score == 1 and "in spite of" in result.note
+
+
+def test_the_run_without_an_emptied_folder_counts_only_if_it_is_better_and_nowhere_worse(tmp_path):
+    saves = "open('results/a.txt', 'w').write('5');"
+    cells = [answer("a", saves), graded("t", "assert os.path.exists('results/a.txt')"), answer("b", "made = True")]
+    cells = [locked("setup", "import os"), *cells, graded("u", "assert made", points=2)]
+    room = Classroom(tmp_path, cells, {"results/a.txt": "5"})
+    makes = f"def save(): os.mkdir('results'); {saves} print('sa' + 'ved')\nsave()\n{saves}"
+    room.submit("makes_it", room.solved().change("a", makes))
+    room.submit("either_way", room.solved().change("b", "made = not os.path.exists('results')"))
+    room.grade()
+    assert {who: it.score for who, it in room.results().items()} == {"makes_it": 3, "either_way": 1}
+    assert "saved" in room.page("makes_it") and "FileExistsError" not in room.page("makes_it")
