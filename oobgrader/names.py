@@ -118,6 +118,14 @@ def in_functions(source: str) -> frozenset[str]:
     return frozenset(found)
 
 
+@lru_cache(maxsize=512)
+def in_strings(source: str) -> frozenset[str]:
+    """The words in its strings. They may be names, since `timeit`, `eval` and others take code as text."""
+    nodes = (node for statement in parse(source) or () for node in ast.walk(statement))
+    texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    return frozenset(words(" ".join(texts)))
+
+
 def words(source: str) -> set[str]:
     return set(re.findall(r"[^\W\d]\w*", source))
 

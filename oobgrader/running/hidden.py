@@ -159,7 +159,8 @@ class HiddenTests:
     def _take_up(self, test: RebuiltCell, carried: _Carried) -> bool:
         """Returns whether the test reads a carried copy that it might tell from the original."""
         self.session.tell("student", messages.SetRandom(carried.random))
-        read, reads_a_copy = flow.of(self.attempt.source(test, "hidden")).reads | self._in_hidden_functions(), False
+        source, reads_a_copy = self.attempt.source(test, "hidden"), False
+        read = flow.of(source).reads | names.in_strings(source) | self._in_hidden_functions()
         for pickled, unreplaced in carried.variables:
             if wanted := read & unreplaced:
                 with self._housekeeping():
@@ -217,8 +218,9 @@ class HiddenTests:
             maybe_replaced |= visible.may_bind
             if not self._visible_report(cell).raised:
                 replaced |= visible.binds
-            by_hidden |= hidden.reads - replaced
-            by_visible |= (hidden.reads & maybe_replaced) - replaced  # a value can't be carried past that
+            read = hidden.reads | names.in_strings(attempt.source(cell, "hidden"))
+            by_hidden |= read - replaced
+            by_visible |= (read & maybe_replaced) - replaced  # a value can't be carried past that
         return frozenset(by_visible), frozenset(by_hidden)
 
     def _visible_report(self, cell: RebuiltCell) -> Report:

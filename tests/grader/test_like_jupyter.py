@@ -500,3 +500,31 @@ def test_the_run_without_an_emptied_folder_counts_only_if_it_is_better_and_nowhe
     room.grade()
     assert {who: it.score for who, it in room.results().items()} == {"makes_it": 3, "either_way": 1}
     assert "saved" in room.page("makes_it") and "FileExistsError" not in room.page("makes_it")
+
+
+def test_a_hidden_tests_variable_reaches_code_that_names_it_in_a_string(tmp_path):
+    setup = (
+        "import timeit\nimport pandas as pd\ntable = pd.DataFrame({'x': [1, 5, 9]})\ndef value(text): return eval(text)"
+    )
+    cells = [locked("setup", setup), answer("a", "def count(): return 2"), graded("t1", "", "n, m, k = 4, 5, 6")]
+    cells += [graded("t2", "", "assert timeit.timeit('m', 'from __main__ import m', number=1) < 9")]
+    cells += [graded("t3", "", "assert value('k') == 6"), graded("t4", "", "assert count() == 2")]
+    cells += [graded("t5", "", "import doctest\nassert not doctest.testmod().failed")]
+    answers = {
+        "query": "n = 8\ndef count(): return len(table.query('x > @n'))",
+        "example": "def count():\n    '''\n    >>> n\n    4\n    '''\n    return 2",
+    }
+    results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a", v) for k, v in answers.items()})
+    assert [result.score for result in results.values()] == [5, 5, 5]
+
+
+def test_a_hidden_test_that_lists_a_folder_sees_the_file_that_another_opens(tmp_path):
+    cells = [
+        locked("setup", "import os\nopen('data/a.txt').close()"),
+        answer("a", "def tables(): return os.listdir('data')"),
+    ]
+    cells += [graded("t1", "", "assert open('data/b.txt').read()"), graded("t2", "", "assert len(tables()) == 2")]
+    first_only = "def tables(): return os.listdir('data')[:1]"
+    files = {"data/a.txt": "1", "data/b.txt": "2"}
+    results = compare(tmp_path, cells, files, lambda room: {"short": room.solved().change("a", first_only)})
+    assert (results["model"].score, results["short"].score) == (2, 1)
