@@ -14,7 +14,7 @@ from oobgrader import limits, names
 _LOADS = {"LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS", "DELETE_NAME", "DELETE_GLOBAL"}
 _BY_TEXT = {"globals", "locals", "vars", "dir", "eval", "exec", "query", "get_ipython"}  # these look a name up by text
 _MAGIC = re.compile(r"^\s*%|=\s*%", re.MULTILINE)
-_EXAMPLE = re.compile(r">>> .*")  # which doctest may run
+_EXAMPLE = re.compile(r"(?:>>>|\.\.\.) .*")  # which doctest may run
 _SURE = (ast.Assign, *names.IMPORTS, *names.DEFINITIONS)
 _AT_ONCE = ("<listcomp>", "<setcomp>", "<dictcomp>")
 
@@ -40,10 +40,16 @@ def of(source: str) -> Flow:
         found.at_once |= names.words(source)
         found.later |= names.words(source) if statements is None else set()
     for function in names.functions(source) if is_unclear or ">>>" in source else ():
-        text = ast.unparse(function)
-        found.later |= names.in_strings(text) if _BY_TEXT & names.words(text) else set()
-        found.later |= names.words(" ".join(_EXAMPLE.findall(text)))
+        found.later |= _read_by_text(function)
     return Flow(frozenset(found.at_once), frozenset(found.later), binds, names.bound(source), is_unclear)
+
+
+def _read_by_text(function: ast.AST) -> set[str]:
+    """The names in its doctest examples, and in all its strings if it has a way to look one up."""
+    text = "\n".join(names.strings(function))
+    attributes = {node.attr for node in ast.walk(function) if isinstance(node, ast.Attribute)}
+    looks_up = _BY_TEXT & (names.variables_in(function) | attributes)
+    return names.words(text if looks_up else " ".join(_EXAMPLE.findall(text)))
 
 
 class _Reads:

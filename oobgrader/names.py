@@ -121,9 +121,19 @@ def in_functions(source: str) -> frozenset[str]:
 @lru_cache(maxsize=512)
 def in_strings(source: str) -> frozenset[str]:
     """The words in its strings. They may be names, since `timeit`, `eval` and others take code as text."""
-    nodes = (node for statement in parse(source) or () for node in ast.walk(statement))
-    texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-    return frozenset(words(" ".join(texts)))
+    return frozenset(words(" ".join(text for statement in parse(source) or () for text in strings(statement))))
+
+
+def as_text(node: ast.AST) -> str:
+    """Empty for the rare code that Python reads but can't write, such as a sum of hundreds of terms."""
+    try:
+        return ast.unparse(node)
+    except (ValueError, RecursionError):
+        return ""
+
+
+def strings(tree: ast.AST) -> list[str]:
+    return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
 
 
 def words(source: str) -> set[str]:
@@ -133,7 +143,7 @@ def words(source: str) -> set[str]:
 def only(source: str, kinds: tuple[type, ...], known: frozenset[str] = frozenset()) -> str:
     """The top-level statements of these kinds that bind something not yet `known`."""
     wanted = [node for node in parse(source) or () if isinstance(node, kinds) and bound_by(node) - known]
-    return "\n".join(map(ast.unparse, wanted))
+    return "\n".join(map(as_text, wanted))
 
 
 def imported(source: str) -> set[str]:

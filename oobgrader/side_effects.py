@@ -43,7 +43,8 @@ def changes_any_setting(source: str) -> bool:
 @lru_cache(maxsize=512)
 def has_a_function_that_changes_a_setting(source: str) -> bool:
     is_worth_parsing = _SETTINGS.search(source) or _SETTINGS_OF_OUTPUT.search(source)
-    return bool(is_worth_parsing) and any(changes_any_setting(ast.unparse(it)) for it in names.functions(source))
+    functions = names.functions(source) if is_worth_parsing else []
+    return any(changes_any_setting(names.as_text(it) or source) for it in functions)
 
 
 def may_alter_a_library(source: str, imported: Mapping[str, str]) -> bool:
@@ -78,9 +79,9 @@ def asks_what_is_imported(source: str, above: Iterable[str]) -> bool:
     by_entry = {node.value for node in nodes if isinstance(node, ast.Subscript)}
     by_entry |= {node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "pop"}
     comparisons = (node for node in nodes if isinstance(node, ast.Compare))
-    by_entry |= {it.comparators[0] for it in comparisons if ast.unparse(it.left) in _NAMES_OF_HOSTS}
+    by_entry |= {it.comparators[0] for it in comparisons if names.as_text(it.left) in _NAMES_OF_HOSTS}
     uses = (node for node in nodes if isinstance(node, ast.Attribute | ast.Name) and node not in by_entry)
-    return any(ast.unparse(node).removeprefix("os.") in spellings for node in uses)
+    return any(names.as_text(node).removeprefix("os.") in spellings for node in uses)
 
 
 def patched(source: str, modules: Collection[str]) -> set[str]:

@@ -160,8 +160,8 @@ class _Sharing:
         ]
         for test in (cell for cell in self.plan.cells if cell.role == "test" and cell.hidden_part):
             lent[test].update(name for name in spare if naming.names_path(test.hidden_part, name))
-        no_keys = (it for it in spare if uses[it] in (FileUse.UNUSED, FileUse.LISTED, FileUse.HIDDEN_TESTS))
-        harmless = {it for it in no_keys if not self.assignment.has_markers(it)}
+        unopened = (it for it in spare if uses[it] in (FileUse.UNUSED, FileUse.LISTED))
+        harmless = {it for it in unopened if not self.assignment.has_markers(it)}
         # Where the model answer picks some files from a folder, another answer may pick others.
         for listing in (listing for listing in self.listings if listing.is_hidden):
             inside = {name for name in harmless if name.startswith(listing.name)}

@@ -20,7 +20,7 @@ def giving(wanted: Iterable[str], sources: list[str], known: set[str], may_take:
         for line, statement in index(sources[at])[name]:
             with suppress(RecursionError):
                 if (at, line) not in taken and may_take(statement):
-                    taken[at, line] = ast.unparse(statement)
+                    taken[at, line] = names.as_text(statement)
                     waiting += names.used(taken[at, line])
     return "\n".join(taken[place] for place in sorted(taken))
 

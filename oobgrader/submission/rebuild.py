@@ -289,7 +289,7 @@ def _lacking(answer: RebuiltCell, own: frozenset[str], below: list[RebuiltCell],
 def _may_copy(master: Master, is_certain: bool, statement: ast.stmt) -> bool:
     """A call that runs twice may do harm, so it is copied only for an answer that is certain to fail without it."""
     calls = not isinstance(statement, names.DEFINITIONS) and any(isinstance(it, ast.Call) for it in ast.walk(statement))
-    return (is_certain or not calls) and ast.unparse(statement) not in _stand_ins(master)
+    return (is_certain or not calls) and names.as_text(statement) not in _stand_ins(master)
 
 
 @cache
@@ -299,7 +299,7 @@ def _stand_ins(master: Master) -> set[str]:
     given = [
         node for original in master.cells if original.kind == "code" for node in names.parse(original.released) or ()
     ]
-    return {ast.unparse(node) for node in given if names.bound_by(node) & asked}
+    return {names.as_text(node) for node in given if names.bound_by(node) & asked}
 
 
 def _holds_several(master: Master, cell: RebuiltCell, stubs: list[MasterCell]) -> bool:

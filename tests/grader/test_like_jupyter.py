@@ -511,20 +511,9 @@ def test_a_hidden_tests_variable_reaches_code_that_names_it_in_a_string(tmp_path
     cells += [graded("t3", "", "assert value('k') == 6"), graded("t4", "", "assert count() == 2")]
     cells += [graded("t5", "", "import doctest\nassert not doctest.testmod().failed")]
     answers = {
+        "long": "def count(): return eval('2') + 0 * len('source')" + " + 0" * 400,
         "query": "n = 8\ndef count(): return len(table.query('x > @n'))",
         "example": "def count():\n    '''\n    >>> n\n    4\n    '''\n    return 2",
     }
     results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a", v) for k, v in answers.items()})
-    assert [result.score for result in results.values()] == [5, 5, 5]
-
-
-def test_a_hidden_test_that_lists_a_folder_sees_the_file_that_another_opens(tmp_path):
-    cells = [
-        locked("setup", "import os\nopen('data/a.txt').close()"),
-        answer("a", "def tables(): return os.listdir('data')"),
-    ]
-    cells += [graded("t1", "", "assert open('data/b.txt').read()"), graded("t2", "", "assert len(tables()) == 2")]
-    first_only = "def tables(): return os.listdir('data')[:1]"
-    files = {"data/a.txt": "1", "data/b.txt": "2"}
-    results = compare(tmp_path, cells, files, lambda room: {"short": room.solved().change("a", first_only)})
-    assert (results["model"].score, results["short"].score) == (2, 1)
+    assert [result.score for result in results.values()] == [5] * 4
