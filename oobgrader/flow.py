@@ -48,7 +48,8 @@ def _read_by_text(function: ast.AST) -> set[str]:
     """The names in its doctest examples, and in all its strings if it has a way to look one up."""
     text = "\n".join(names.strings(function))
     attributes = {node.attr for node in ast.walk(function) if isinstance(node, ast.Attribute)}
-    looks_up = _BY_TEXT & (names.variables_in(function) | attributes)
+    keywords = {node.arg for node in ast.walk(function) if isinstance(node, ast.keyword)}
+    looks_up = _BY_TEXT & (names.variables_in(function) | attributes | keywords)
     return names.words(text if looks_up else " ".join(_EXAMPLE.findall(text)))
 
 
