@@ -483,9 +483,11 @@ def test_code_under_time_or_capture_is_still_the_students(tmp_path):
 
 
 def test_printing_text_that_jupyter_cannot_send_is_noted(tmp_path):
-    cells = [answer("a", "def smile(): print(':)')"), graded("t", "smile()")]
-    escaped = r"def smile(): print('\ud83d\ude00')"
-    result = compare(tmp_path, cells, {}, lambda room: {"escaped": room.solved().change("a", escaped)})["escaped"]
+    """nbgrader can't be compared: it gives 0 on one run, and loses the submission on the next."""
+    room = Classroom(tmp_path, [answer("a", "def smile(): print(':)')"), graded("t", "smile()")])
+    room.submit("escaped", room.solved().change("a", r"def smile(): print('\ud83d\ude00')"))
+    room.grade()
+    result = room.results()["escaped"]
     assert result.score == 1 and "in spite of" in result.note
 
 
