@@ -8,6 +8,7 @@ import threading
 from contextlib import contextmanager
 
 import pytest
+from playwright.sync_api import TimeoutError as PageTimeout
 from playwright.sync_api import expect
 from support import small_site
 from support.assignments import NAMES, ROOT
@@ -114,9 +115,19 @@ class Student:
         self.page.keyboard.insert_text(code)
 
     def choose_command(self, command):
-        self.page.keyboard.press("ControlOrMeta+Shift+c")
-        self.page.locator(".lm-CommandPalette-input").fill(command)
-        self.page.locator(".lm-CommandPalette-item", has_text=command).first.click()
+        """The palette closes if anything else takes the focus, as a page that is still starting may."""
+        search = self.page.locator(".lm-CommandPalette-input")
+        item = self.page.locator(".lm-CommandPalette-item", has_text=command).first
+        for tries_left in reversed(range(10)):
+            if not search.is_visible():
+                self.page.keyboard.press("ControlOrMeta+Shift+c")
+            try:
+                search.fill(command, timeout=10_000)
+                item.click(timeout=10_000)
+                return
+            except PageTimeout:
+                if not tries_left:
+                    raise
 
     def run_all(self):
         self.button("Run all").click()
