@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from oobgrader.names import is_within
+
 
 @dataclass(frozen=True)
 class AnswerModules:
@@ -17,11 +19,7 @@ class AnswerModules:
         return any(self.includes(module) or self.leads_to_answers(module) for module in modules)
 
     def leads_to_answers(self, package: str) -> bool:
-        return any(_is_within(name, package) for name in self.names)
+        return any(is_within(name, [package]) for name in self.names)
 
     def includes(self, module: str) -> bool:
-        return any(_is_within(module, name) for name in self.names)
-
-
-def _is_within(module: str, package: str) -> bool:
-    return module == package or module.startswith(f"{package}.")
+        return is_within(module, self.names)

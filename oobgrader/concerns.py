@@ -26,6 +26,7 @@ class Kind(StrEnum):
     VALUE_FROM_BELOW = auto()
     WRITING_ELSEWHERE = auto()
     HOLDS_HIDDEN_TESTS = auto()
+    LIKE_THE_MODEL = auto()
     NO_DATE = auto()
     # Running it
     TEST_IN_DOUBT = auto()
@@ -47,8 +48,11 @@ class Kind(StrEnum):
     REDEFINED_BELOW = auto()
     NO_ID = auto()
     MODELS_ID = auto()
+    SEVERAL_IDS = auto()
     # Found when the marks are read
     SAME_ID = auto()
+    NOT_THEIR_ID = auto()
+    CHANGED_ID = auto()
     MASTER_CHANGED = auto()
     NEWER_THAN_MARKS = auto()
     CHANGED_SINCE_MARKED = auto()
@@ -76,6 +80,7 @@ _WORDS = {
     Kind.VALUE_FROM_BELOW: "{cell} gives no value, so a variable of that name further down was marked",
     Kind.WRITING_ELSEWHERE: "{cell} is blank, but there is writing in {detail}",
     Kind.HOLDS_HIDDEN_TESTS: "the notebook holds the master's hidden tests, from {cells}",
+    Kind.LIKE_THE_MODEL: "these answers are very like the model answers, which are public: {cells}",
     Kind.NO_DATE: "timestamp.txt holds no date, so lateness is unknown",
     Kind.TEST_IN_DOUBT: "{cell} awaits your decision, because the model answer fails it (this work scored {0:g})",
     Kind.JUDGE_FAILS_IT: (
@@ -101,6 +106,9 @@ _WORDS = {
     Kind.REDEFINED_BELOW: "{0} is defined again below its test: marked the version above",
     Kind.NO_ID: "no student ID was given",
     Kind.MODELS_ID: "the student ID is the one reserved for the model answers",
+    Kind.SEVERAL_IDS: "the notebooks give different student IDs: {0}",
+    Kind.NOT_THEIR_ID: "the student ID in the notebook, {0}, is not one that the roster has for this student",
+    Kind.CHANGED_ID: "the student ID in the notebook, {0}, is not the one that this student gave earlier in the course",
     Kind.SAME_ID: "the same student ID was given by {0}",
     Kind.MASTER_CHANGED: "the master has changed since this was graded",
     Kind.NEWER_THAN_MARKS: "the submission is newer than its marks",
@@ -114,7 +122,8 @@ _WORDS = {
     Kind.LATE_BUT_UNTIMED: "the worksheet has it as late, but it was collected with no time: collect with --sheet",
     Kind.EARLIER: "{0}",
 }
-_NAMES_NO_CELL = {Kind.NO_ID, Kind.MODELS_ID, Kind.SAME_ID, Kind.REDEFINED_BELOW, Kind.HOLDS_HIDDEN_TESTS}
+_NAMES_NO_CELL = {Kind.NO_ID, Kind.MODELS_ID, Kind.SAME_ID, Kind.NOT_THEIR_ID, Kind.CHANGED_ID}
+_NAMES_NO_CELL |= {Kind.REDEFINED_BELOW, Kind.HOLDS_HIDDEN_TESTS, Kind.LIKE_THE_MODEL}
 
 
 class Concern(Struct, frozen=True, omit_defaults=True):

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from oobgrader.gradebook import autograded, doubts, totals
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.record import CellRecord, Record
 from oobgrader.gradebook.totals import StudentResult
+from oobgrader.master import typed_id
 from oobgrader.master.notebooks import Assignment
 from oobgrader.master.pictures import is_picture
 from oobgrader.master.plan import Plan
@@ -165,6 +167,8 @@ def _past_a_locked_file(student: str) -> Iterator[None]:
 
 def _fill_record(job: Job, plan: Plan, notebooks: list[Marked], earlier: Record) -> None:
     record, notes = job.record, [job.notes, *(marked.notes for marked in notebooks)]
+    record.first_graded = earlier.first_graded if earlier.submission else time.time()
+    _note_the_id(job, plan, notebooks)
     record.repairs = _distinct(repair for each in notes for repair in each.repairs)
     record.remarks = _distinct(remark for each in notes for remark in each.remarks if remark not in record.repairs)
     record.concerns = [it.storable() for it in dict.fromkeys(concern for each in notes for concern in each.concerns)]
@@ -174,12 +178,20 @@ def _fill_record(job: Job, plan: Plan, notebooks: list[Marked], earlier: Record)
     if record.error:  # marks by hand are still those for the earlier work
         record.extras = earlier.extras
     for marked in notebooks:
-        record.typed_id = record.typed_id or marked.typed_id
         record.marked_files[marked.work.notebook.master.name] = printable(marked.work.name)
         for key, digest in marked.work.digests(plan.assignment.given).items():
             record.cell(key).work = digest
         for key, outcome in marked.outcomes.items():
             record.cell(key).message, record.cell(key).diagnosis = outcome.message, outcome.diagnosis
+
+
+def _note_the_id(job: Job, plan: Plan, notebooks: list[Marked]) -> None:
+    given = {marked.typed_id: marked.work.notebook.master for marked in notebooks if marked.typed_id}
+    for typed, master in list(given.items())[:1]:
+        found = typed_id.find(master, plan.assignment.draws)
+        job.record.typed_id, job.record.id_cell = typed, found.cell.label if found else None
+    if len(given) > 1:
+        job.notes.concerns.append(Concern(Kind.SEVERAL_IDS, facts=(", ".join(given),)))
 
 
 def _distinct(notes: Iterable[str]) -> list[str]:

@@ -10,11 +10,23 @@ GRADER = Path(__file__).resolve().parent
 
 
 @dataclass(frozen=True)
+class OwnNumbers:
+    """How the package gives each student their own numbers, and checks what they work out from them."""
+
+    package: str  # which draws the numbers
+    draws: frozenset[str]  # the full names of what it has for turning a student's ID into numbers
+    checks: str  # the package of checks
+    check_class: str  # a file beside the master that takes this from there is a question file
+    sweeper: str  # a module to run, which tries a question file on many IDs
+
+
+@dataclass(frozen=True)
 class Library:
     folder: Path
     answer_modules: tuple[str, ...]  # graded code may not import these
     may_hand_out: Callable[[str], bool]  # asked of a file of either package, such as "oobgrader/scoring.py"
     preparer: str  # a module whose `prepare(test)` does once what each student's judge would otherwise do
+    own_numbers: OwnNumbers
 
     @property
     def name(self) -> str:

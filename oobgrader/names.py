@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 from oobgrader import limits
@@ -78,10 +78,9 @@ def _survey(source: str) -> tuple[frozenset[str], frozenset[str]]:
 @lru_cache(maxsize=512)
 def used(source: str) -> frozenset[str]:
     """The names that a cell reads, and binds in none of its scopes."""
-    nodes = [node for statement in parse(source) or () for node in ast.walk(statement)]
-    variables = [node for node in nodes if isinstance(node, ast.Name)]
-    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    own |= {node.name for node in nodes if isinstance(node, (ast.ExceptHandler, *DEFINITIONS)) and node.name}
+    variables = [node for node in nodes(source) if isinstance(node, ast.Name)]
+    own = {node.arg for node in nodes(source) if isinstance(node, ast.arg)}
+    own |= {node.name for node in nodes(source) if isinstance(node, (ast.ExceptHandler, *DEFINITIONS)) and node.name}
     own |= {node.id for node in variables if not isinstance(node.ctx, ast.Load)}
     return frozenset(node.id for node in variables) - own - bound(source)
 
@@ -103,8 +102,7 @@ def variables_in(tree: ast.AST) -> set[str]:
 @lru_cache(maxsize=512)
 def functions(source: str) -> list[ast.AST]:
     """Its functions, lambdas and classes, wherever they stand."""
-    nodes = (node for statement in parse(source) or () for node in ast.walk(statement))
-    return [node for node in nodes if isinstance(node, (*DEFINITIONS, ast.Lambda))]
+    return [node for node in nodes(source) if isinstance(node, (*DEFINITIONS, ast.Lambda))]
 
 
 @lru_cache(maxsize=512)
@@ -156,10 +154,9 @@ def imported(source: str) -> set[str]:
 
 def imported_for_effect(sources: Collection[str]) -> set[str]:
     """The modules that are imported under a name that nothing uses, as one is that switches on part of a library."""
-    statements = [statement for source in sources for statement in parse(source) or ()]
-    used = {"*"}.union(*map(variables_in, statements))
+    used = {"*"}.union(*map(variables, sources))
     found = set()
-    for node in (node for statement in statements for node in ast.walk(statement) if isinstance(node, IMPORTS)):
+    for node in (node for source in sources for node in nodes(source) if isinstance(node, IMPORTS)):
         prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
         found |= {prefix + alias.name for alias in node.names if not bound_by(alias) & used}
     return found
@@ -173,3 +170,33 @@ def imported_by(statement: ast.stmt) -> set[str]:
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             modules |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
     return modules
+
+
+def full_names(sources: Iterable[str]) -> Iterator[tuple[int, ast.expr, str]]:
+    """Each use of something imported: the index of its source, its node, and a name such as "os.path.join"."""
+    origins: dict[str, str] = {}
+    for index, source in enumerate(sources):
+        for statement in parse(source) or ():
+            inside = list(ast.walk(statement))
+            for node in inside:
+                origins |= _origins(node)
+            for node in (node for node in inside if isinstance(node, ast.Name | ast.Attribute)):
+                first, dot, rest = as_text(node).partition(".")
+                if first in origins and isinstance(node.ctx, ast.Load):
+                    yield index, node, origins[first] + dot + rest
+
+
+def _origins(node: ast.AST) -> dict[str, str]:
+    if isinstance(node, ast.ImportFrom):
+        return {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
+    aliases = node.names if isinstance(node, ast.Import) else []
+    return {name: alias.name if alias.asname else name for alias in aliases for name in bound_by(alias)}
+
+
+@lru_cache(maxsize=512)
+def nodes(source: str) -> tuple[ast.AST, ...]:
+    return tuple(node for statement in parse(source) or () for node in ast.walk(statement))
+
+
+def is_within(module: str, packages: Iterable[str]) -> bool:
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)

@@ -55,7 +55,7 @@ def may_alter_a_library(source: str, imported: Mapping[str, str]) -> bool:
 
 def runs_other_code(source: str) -> bool:
     """Through a magic or as text, so that its own text doesn't show what it does."""
-    return bool(_LINE_MAGIC.search(source) or _called(_nodes(source)) & {"get_ipython", "exec", "eval"})
+    return bool(_LINE_MAGIC.search(source) or _called(names.nodes(source)) & {"get_ipython", "exec", "eval"})
 
 
 def changes_jupyter(source: str) -> bool:
@@ -75,7 +75,7 @@ def asks_what_is_imported(source: str, above: Iterable[str]) -> bool:
         return False
     from_sys = {name for cell in [*above, source] for name, it in imported_names(cell).items() if it == "sys"}
     spellings = {"sys.modules", *(f"{name}.modules" for name in from_sys), *(from_sys & {"modules"})}
-    nodes = _nodes(source)
+    nodes = names.nodes(source)
     by_entry = {node.value for node in nodes if isinstance(node, ast.Subscript)}
     by_entry |= {node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "pop"}
     comparisons = (node for node in nodes if isinstance(node, ast.Compare))
@@ -86,7 +86,9 @@ def asks_what_is_imported(source: str, above: Iterable[str]) -> bool:
 
 def patched(source: str, modules: Collection[str]) -> set[str]:
     """The attributes that it assigns to, in what the names in `modules` lead to."""
-    targets = (node for node in _nodes(source) if isinstance(node, ast.Attribute) and type(node.ctx) is not ast.Load)
+    targets = (
+        node for node in names.nodes(source) if isinstance(node, ast.Attribute) and type(node.ctx) is not ast.Load
+    )
     return {target.attr for target in targets if names.bound_by(target) & set(modules)}
 
 
@@ -97,7 +99,7 @@ def less_settings(attributes: Collection[str]) -> set[str]:
 def imported_names(source: str) -> dict[str, str]:
     """The package that each comes from."""
     found = {}
-    for node in (node for node in _nodes(source) if isinstance(node, names.IMPORTS)):
+    for node in (node for node in names.nodes(source) if isinstance(node, names.IMPORTS)):
         for alias in node.names:
             module = node.module or "" if isinstance(node, ast.ImportFrom) else alias.name
             found[alias.asname or alias.name.partition(".")[0]] = module.partition(".")[0]
@@ -131,15 +133,10 @@ def unfamiliar_packages(sources: Iterable[str]) -> frozenset[str]:
 
 
 def _attributes_and_imports(source: str) -> set[str]:
-    nodes = _nodes(source)
+    nodes = names.nodes(source)
     attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     return attributes | {node.name for node in nodes if isinstance(node, ast.alias)} | _called(nodes)
 
 
 def _called(nodes: tuple[ast.AST, ...]) -> set[str]:
     return {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
-
-
-@lru_cache(maxsize=512)
-def _nodes(source: str) -> tuple[ast.AST, ...]:
-    return tuple(node for statement in names.parse(source) or () for node in ast.walk(statement))

@@ -19,6 +19,7 @@ _STATISTICS = _ASSIGNMENTS | Audience.CHAPTERS
 RECEIVERS = {
     "oobtools/": _MACHINERY,
     "oobtools/_course/": Audience.NOBODY,  # the masters
+    "oobtools/simulation/written/": Audience.NOBODY,  # right answers
     "oobtools/__init__.py": _STATISTICS | Audience.GRADED_CODE,
     "oobtools/datasets.py": _STATISTICS | Audience.GRADED_CODE,
     "oobtools/problems/": _ASSIGNMENTS | Audience.GRADED_CODE,

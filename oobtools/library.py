@@ -3,17 +3,26 @@
 from functools import partial
 from pathlib import Path
 
-from oobgrader.library import Library
+from oobgrader.library import Library, OwnNumbers
 from oobtools.audiences import Audience, graded_code_may_import, may_receive
 
 PACKAGE = Path(__file__).resolve().parent
 
 _PARTS = sorted({path.stem for path in PACKAGE.iterdir()} - {"__pycache__", "py"})
+# From the files' names, since importing `problems` would load NumPy for every command.
+_ASSIGNMENTS = [path.stem.removeprefix("for_") for path in PACKAGE.glob("problems/for_*.py")]
 LIBRARY = Library(
     PACKAGE,
     answer_modules=tuple(f"oobtools.{part}" for part in _PARTS if not graded_code_may_import(part)),
     may_hand_out=partial(may_receive, Audience.ASSIGNMENT),
     preparer="oobtools.checks.ahead",
+    own_numbers=OwnNumbers(
+        package="oobtools.problems",
+        draws=frozenset(f"oobtools.problems.{name}" for name in ["Draws", "draws.Draws", *_ASSIGNMENTS]),
+        checks="oobtools.checks",
+        check_class="Value",
+        sweeper="oobtools.checks.sweep",
+    ),
 )
 
 

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import re
+import secrets
 from importlib import metadata
 from pathlib import Path
 
@@ -62,6 +64,7 @@ def course_files(folder: Path) -> dict[str, Path]:
 def init(target: Path) -> None:
     """Make a new course in `target`. If that would overwrite any file, write nothing."""
     files = {name: path.read_bytes() for name, path in course_files(root()).items()}
+    files |= {name: with_new_seeds(content) for name, content in files.items() if name.startswith("solutions/")}
     files[".gitignore"] += ALSO_IGNORED
     wheel_name, wheel = _wheel()
     files[f"vendor/{wheel_name}"] = wheel
@@ -76,6 +79,11 @@ def init(target: Path) -> None:
         raise UsageError(f"{taken[0]} already exists{others}, so nothing was written. Name a new folder.")
     for name, content in files.items():
         save(target / name, content)
+
+
+def with_new_seeds(master: bytes) -> bytes:
+    """The shipped hidden tests are public, so each course draws their inputs from seeds of its own."""
+    return re.sub(rb"\bseed=\d+", lambda _: b"seed=%d" % secrets.randbelow(10**12), master)
 
 
 def _wheel() -> tuple[str, bytes]:

@@ -18,6 +18,10 @@ from oobgrader.lms import roster
 
 BANDS = 10
 MOST_URGENT_FIRST = ("error", "review", "missing")
+UNLISTED_IDS = (
+    "Most of the class typed IDs that the roster doesn't hold, so each is compared only with the rest of the class's "
+    "and with that student's earlier assignments. To check whose they are, load a roster that has those IDs."
+)
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ def page(
         due=sum(result.manual_due for result in results),
         flagged=[result for status in MOST_URGENT_FIRST for result in results if _needs_a_look(result, status)],
         in_doubt=totals.undecided(results),
+        about_ids=UNLISTED_IDS if any(result.has_unlisted_id for result in results) else "",
     )
 
 

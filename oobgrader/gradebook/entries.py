@@ -102,6 +102,13 @@ class Entries:
     def records(self) -> dict[str, Record]:
         return {row.student: formats.record(row.record) for row in self.select(records.TABLE)}
 
+    def records_elsewhere(self) -> dict[str, dict[str, Record]]:
+        """Those of the course's other assignments, by assignment and student."""
+        found: dict[str, dict[str, Record]] = {}
+        for row in self._connection.execute(records.TABLE.select().where(records.TABLE.c.assignment != self.name)):
+            found.setdefault(row.assignment, {})[row.student] = formats.record(row.record)
+        return found
+
     def save_record(self, student: str, record: Record) -> None:
         self.replace(records.TABLE, [{"record": record.as_text()}], student=student)
 

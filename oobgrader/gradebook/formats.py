@@ -18,6 +18,7 @@ from oobgrader.gradebook.rows import Entered
 from oobgrader.keys import CellKey
 from oobgrader.text import printable
 
+ID_CELL = "student-id"  # where every ID was typed, in the days of format 1
 _CELL = r"(?:(?P<notebook>.+): )?(?P<cell>cell \d+|[\w-]+)"
 _MARK = r"[\d.e+-]+"
 _STOPS = r"(ran for more than|ran out of memory|wrote too much|started more than|ended the Python).*?"

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Column, MetaData, String, Table, Text
 
-from oobgrader.concerns import Concern
+from oobgrader.concerns import Concern, Label
 from oobgrader.gradebook.rows import Entered, Entry
 from oobgrader.keys import CellKey
 
@@ -37,6 +37,8 @@ class Record(Struct):
     remarks: list[str] = []  # repairs that the student is not told of
     concerns: list[Concern] = []
     typed_id: str | None = None
+    id_cell: Label | None = None  # in which it was typed. Format 1 kept none.
+    first_graded: float = 0  # in seconds since 1970, which puts a student's assignments in order. Format 1 kept none.
     marked_files: dict[str, str] = {}  # for each notebook, the student's file that was marked as it
     handed_out: list[str] = []  # those of the master's files that students have
     from_release: list[str] = []  # those that their code could read only because the release folder had them

@@ -6,18 +6,19 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 from oobgrader.concerns import Concern, Kind
 from oobgrader.course import Course
-from oobgrader.gradebook import accepted, autograded, doubts
+from oobgrader.gradebook import accepted, autograded, doubts, formats, ownership
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.record import Record
 from oobgrader.gradebook.rows import Entry, StoredSubmission
 from oobgrader.keys import CellKey
 from oobgrader.lms.facts import Standing, in_words
-from oobgrader.master.notebooks import ID_CELL, digest, source_files
+from oobgrader.master.notebooks import digest, source_files
 from oobgrader.submission import reading
 from oobgrader.titles import titles
 
@@ -86,6 +87,7 @@ class StudentResult:
     accepted: tuple[Concern, ...] = ()  # the reasons that a person has settled
     work: str = ""  # a digest of the files handed in, if they are still there
     may_have_work: bool = False  # it is missing, but some work in doubt could be this student's
+    has_unlisted_id: bool = False  # the roster lacks the ID in it, as it does most of the class's
 
     @property
     def hold(self) -> Hold | None:
@@ -143,7 +145,14 @@ def derive(entries: Entries, only: Collection[str] | None = None) -> list[Studen
     for group in (group for group in typed_by.values() if len(group) > 1):
         for student in group:
             others = ", ".join([other for other in group[:4] if other != student][:3])
-            results[student] = _to_review(results[student], Concern(Kind.SAME_ID, (ID_CELL,), (others,)))
+            cell = records[student].id_cell or formats.ID_CELL
+            results[student] = _to_review(results[student], Concern(Kind.SAME_ID, (cell,), (others,)))
+    present = {student: records[student] for student in students & handed_in & records.keys()}
+    owned = ownership.assess(entries, present, wanted.intersection(chain(*typed_by.values())))
+    for student, concern in owned.concerns.items():
+        results[student] = _to_review(results[student], concern)
+    for student in owned.unlisted:
+        results[student] = replace(results[student], has_unlisted_id=True)
     settled, decided = accepted.load(entries), doubts.decisions(entries)
     several = len({key.notebook for key in entries.cells}) > 1
     return [

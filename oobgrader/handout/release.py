@@ -9,13 +9,16 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
+from oobgrader import names
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.files import contents, save
 from oobgrader.gradebook.sync import sync
 from oobgrader.handout import packing, student_version
+from oobgrader.handout.sweep import sweep
 from oobgrader.library import Library
-from oobgrader.master.notebooks import ID_CELL, ID_NAME, Master, load_assignment
+from oobgrader.master import typed_id
+from oobgrader.master.notebooks import Master, load_assignment
 from oobgrader.master.plan import FileUse, Plan
 from oobgrader.proof.notices import notices as notices_about
 from oobgrader.proof.prove import prove
@@ -41,6 +44,7 @@ def release(course: Course, name: str) -> Released:
         student_version.check_markers(course, name)
         assignment = load_assignment(course, name)
         student_version.refuse_strays(course, assignment)
+        swept = list(sweep(assignment, course.library.own_numbers))
         with Launcher(confined=None) as launcher:
             plan = prove(course, assignment, launcher)
             _require_full_marks(plan)
@@ -57,7 +61,7 @@ def release(course: Course, name: str) -> Released:
         written = [save(folder / file, content) for file, content in files.items()]
         for file in stale:
             others.pop(file).unlink()
-    notices = list(notices_about(plan))
+    notices = [*swept, *notices_about(plan)]
     if others:
         notices.append(
             f"The zip leaves out these files, which are still in {folder}: {', '.join(others)}. nbgrader's exchange "
@@ -66,7 +70,8 @@ def release(course: Course, name: str) -> Released:
     marks = sum(cell.points or 0 for master in assignment.masters for cell in master.cells)
     is_proved = not any(cell.is_unproved or cell.models_failure for cell in plan.cells.values())
     kept_back = [f"{file} ({_why_kept_back(use)})" for file, use in sorted(plan.files.items()) if not use.is_handed_out]
-    handed_out = sorted(file for file, use in plan.files.items() if use.is_handed_out)
+    hidden = {it.name: f" (without {', '.join(it.hidden)})" for it in assignment.questions if it.hidden}
+    handed_out = sorted(file + hidden.get(file, "") for file, use in plan.files.items() if use.is_handed_out)
     return Released(folder, zip_path, bool(stale) or any(written), marks, is_proved, handed_out, kept_back, notices)
 
 
@@ -104,10 +109,12 @@ def _require_nothing_for_nothing(launcher: Launcher, plan: Plan, master: Master)
 
     found = earned(master.released)
     # Without an ID the student's own numbers are undefined, so even an empty test of them would fail.
-    for cell in (cell for cell in master.cells if cell.grade_id == ID_CELL):
+    if typed := typed_id.find(master, plan.assignment.draws):
         with_an_id = copy.deepcopy(master.released)
-        with_an_id["cells"][cell.number - 1]["source"] = cell.model
-        of_the_id = {test.grade_id for test in master.tests if ID_NAME in test.model}
+        with_an_id["cells"][typed.cell.number - 1]["source"] = typed.cell.model
+        of_the_id = {
+            test.grade_id for test in master.tests if names.defined(typed.cell.model) & names.words(test.model)
+        }
         found += [name for name in earned(with_an_id) if name not in of_the_id]
     if found:
         raise UsageError(

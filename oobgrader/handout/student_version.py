@@ -90,7 +90,8 @@ def files(plan: Plan) -> dict[str, bytes]:
             f"  c.Oobtools.hand_out = {setting!r}  # students get it\n"
             f"  c.Oobtools.keep_back = {setting!r}  # they don't"
         )
-    handed_out = {file: assignment.files[file] for file, use in plan.files.items() if use.is_handed_out}
+    versions = assignment.files | assignment.copies_for_students()
+    handed_out = {file: versions[file] for file, use in plan.files.items() if use.is_handed_out}
     return notebooks(assignment) | handed_out
 
 

@@ -22,6 +22,7 @@ class Person:
     group: str = ""
     alias: str = ""  # Moodle's word for everyone, "Participant", when marking is anonymous
     one_off: bool = False  # the id holds for one assignment only
+    other_ids: tuple[str, ...] = ()  # such as a login or a SIS id, which a student may type in a notebook
 
     @property
     def name(self) -> str:

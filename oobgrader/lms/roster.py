@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.files import save
@@ -101,7 +103,8 @@ def remember(course: Course, people: Sequence[Person], only_for: str | None = No
         if (earlier := details.people.get(person.id)) and not person.one_off:
             named = person if person.name else earlier
             group = person.group if has_groups else earlier.group
-            person = replace(named, email=person.email or earlier.email, group=group, one_off=False)
+            email, other_ids = person.email or earlier.email, person.other_ids or earlier.other_ids
+            person = replace(named, email=email, group=group, one_off=False, other_ids=other_ids)
         details.people[person.id] = person
     details.has_own_groups |= has_groups
     _save_details(course, only_for, details)
@@ -276,7 +279,7 @@ def _one_off_file(course: Course) -> Path:
 
 def _details(course: Course, only_for: str | None) -> _Details:
     def read(record: dict[str, Any]) -> _Details:
-        people = {fields["id"]: Person(**fields) for fields in record["students"]}
+        people = {person.id: person for person in msgspec.convert(record["students"], list[Person])}
         return _Details(people, record.get("has_own_groups", any(person.group for person in people.values())))
 
     remedy = "run `oobtools roster` again. No work or mark is lost"

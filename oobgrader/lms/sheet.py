@@ -12,6 +12,10 @@ from oobgrader.lms.people import Person, as_typed, split_name, squashed
 from oobgrader.lms.table import Table
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+# A `squashed` heading over some kind of id. A column of marks, or of a group's or a section's ids, is none.
+_AN_ID = re.compile(
+    r"(?!.*(group|team|section|course))[a-z]*(id|idnumber|login|username)|(student|matric\w*)(number|no)"
+)
 
 
 @dataclass(frozen=True)
@@ -154,18 +158,28 @@ def lines(table: Table, header: int, ids: int, names: Sequence[int], groups: int
     headings = (squashed(table.cell(header, ids)), "")
     rows = [row for row in range(header + 1, len(table.rows)) if squashed(table.cell(row, ids)) not in headings]
     emails = _email_column(table, header, rows)
+    other_ids = [at for at, cell in enumerate(table.rows[header]) if at != ids and _AN_ID.fullmatch(squashed(cell))]
     found = []
     first_seen: dict[str, Line] = {}
     for row in rows:
         parts = [" ".join(table.cell(row, column).split()) for column in names]
         first, last = parts if len(parts) == 2 else split_name("".join(parts))
         email, group = (table.cell(row, column) if column is not None else "" for column in (emails, groups))
-        line = Line(row, Person(table.identifier(row, ids), first, last, email, group))
+        known_by = (_other_id(table, row, column) for column in other_ids)
+        person = Person(table.identifier(row, ids), first, last, email, group, other_ids=tuple(filter(None, known_by)))
+        line = Line(row, person)
         earlier = first_seen.setdefault(line.person.id, line)
         if (earlier.person.name, earlier.person.group) != (line.person.name, group):
             raise UsageError(f"{table.where(row)} has the id {line.person.id}, and so has row {earlier.row + 1}.")
         found.append(line)
     return found
+
+
+def _other_id(table: Table, row: int, column: int) -> str:
+    try:
+        return table.identifier(row, column)
+    except UsageError:  # a spreadsheet has rounded it, but no mark goes by this column
+        return ""
 
 
 def by_known_id(table: Table, header: int, known: Collection[str], *kinds: str) -> list[Line]:

@@ -20,6 +20,8 @@ from oobgrader.concerns import Concern, Kind, Label
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.keys import CellKey
+from oobgrader.master import questions
+from oobgrader.master.questions import QuestionFile
 
 # isort: split
 import nbformat
@@ -30,7 +32,6 @@ from traitlets.utils.importstring import import_item
 
 SAME_PROCESS_TAG = "same-process"
 SKIP_TAG = "skip-execution"  # nbgrader doesn't run such a cell
-ID_CELL, ID_NAME = "student-id", "student_id"
 
 # Students fill in an answer, and may edit a plain cell. Tests and locked cells are always the master's.
 CellRole = Literal["answer", "test", "locked", "plain"]
@@ -100,6 +101,11 @@ class Assignment:
     ignored_stderr: str
     markers: tuple[tuple[str, str], ...]  # as `markers` gives them
     digest: str
+    questions: tuple[QuestionFile, ...]
+    draws: frozenset[str]  # the full names of the calls that turn a student's ID into their own numbers
+
+    def copies_for_students(self) -> dict[str, bytes]:
+        return {question.name: question.for_students for question in self.questions}
 
     @cached_property
     def given(self) -> dict[str, bytes]:
@@ -147,10 +153,14 @@ def load_assignment(course: Course, name: str) -> Assignment:
     edited = Autograde(coursedir=course.directory, config=course.config).exclude_overwriting.get(name, [])
     ignoring = preprocessors.IgnorePattern(config=course.config)
     notebooks = {path: data for path, data in files.items() if path.endswith(".ipynb") and "/" not in path}
+    masters = tuple(_prepare(course, path) for path in sorted(course.source(name).glob("[!.]*.ipynb")))
+    beside = {path: data for path, data in files.items() if path not in notebooks}
+    code, kit = [cell for master in masters for cell in master.cells if cell.kind == "code"], course.library.own_numbers
+    question_files = questions.find(beside, [cell.released for cell in code], [cell.model for cell in code], kit)
     return Assignment(
         name,
-        masters=tuple(_prepare(course, path) for path in sorted(course.source(name).glob("[!.]*.ipynb"))),
-        files={path: data for path, data in files.items() if path not in notebooks},
+        masters=masters,
+        files=beside,
         notebook_files=notebooks,
         release_folder=course.release(name),
         students_files=frozenset(Path(path).as_posix() for path in edited),
@@ -158,6 +168,8 @@ def load_assignment(course: Course, name: str) -> Assignment:
         ignored_stderr=ignoring.pattern if ignoring.enabled else "",
         markers=markers(course),
         digest=digest(files),
+        questions=question_files,
+        draws=kit.draws.union(*(question.draws for question in question_files)),
     )
 
 

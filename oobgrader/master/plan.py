@@ -144,7 +144,10 @@ class Plan:
         return self.files.get(name) is FileUse.SHOWN_AND_WRITTEN and data == self.assignment.files[name]
 
     def files_for_students(self) -> dict[str, bytes]:
-        given = self.assignment.given
+        """With no judge, the visible tests need their checks in the student's process."""
+        questions = self.assignment.questions
+        copies = {it.name: it.for_students if self.has_no_judge else it.for_graded_code for it in questions}
+        given = self.assignment.given | copies
         return {name: given[name] for name, use in self.files.items() if use.is_for_students_code and name in given}
 
     def folders_for_results(self) -> list[str]:
@@ -158,7 +161,9 @@ class Plan:
     def files_for_marks(self) -> dict[str, bytes]:
         """A run that students don't see also starts with the files that they may or may not have."""
         unclear = {name: self.assignment.given[name] for name, use in self.files.items() if use.is_for_marks_alone}
-        return self.files_for_students() | unclear
+        files = self.files_for_students() | unclear
+        whole = [it.name for it in self.assignment.questions if self.has_no_judge and it.name in files]
+        return files | {name: self.assignment.files[name] for name in whole}
 
     def files_for_tests(self) -> dict[str, bytes]:
         given = self.assignment.given

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from oobgrader import names, scoring
-from oobgrader.master import trust
+from oobgrader.master import trust, typed_id
 from oobgrader.master.notebooks import Master, MasterCell
 from oobgrader.master.plan import FileUse, Plan, Way
 
@@ -34,6 +34,7 @@ def notices(plan: Plan) -> Iterator[str]:
                 f"{master.name}.ipynb: these tests went unproved, because their answers have no model. They are marked "
                 f"as nbgrader marks them: {', '.join(unproved)}."
             )
+        yield from (f"{master.name}.ipynb: {notice}" for notice in _about_the_id(plan, master))
         if trusted := _taken_on_trust(plan, master):
             yield (
                 f"{master.name}.ipynb: the judge takes these variables as the student's notebook has them, since the "
@@ -66,8 +67,25 @@ def notices(plan: Plan) -> Iterator[str]:
             "These files are in the release folder, but only hidden tests open them, so students' code has them only "
             f"there. If it may need them, list them in Oobtools.hand_out: {', '.join(released)}."
         )
+    for question in (it for it in plan.assignment.questions if it.hidden):
+        if plan.assignment.released(question.name) == plan.assignment.files[question.name]:
+            yield (
+                f"The release folder has all of {question.name}, with its hidden checks, as nbgrader's own "
+                "`generate_assignment` copies it. Run `oobtools release`, which gives students only their part."
+            )
     if notebooks := [name for name, use in plan.files.items() if name.endswith(".ipynb") and use is FileUse.USED]:
         yield f"Students' code is given these notebooks, which nbgrader would leave out: {', '.join(notebooks)}."
+
+
+def _about_the_id(plan: Plan, master: Master) -> Iterator[str]:
+    drawings, typed = typed_id.drawings(master, plan.assignment.draws), typed_id.find(master, plan.assignment.draws)
+    if drawings and not typed:
+        yield (
+            f"students' IDs are not checked, since it isn't clear where {drawings[0].cell.name} takes one from. "
+            "Have them set one variable in an answer cell, and pass it to the call that draws their numbers."
+        )
+    elif typed and typed.drawn_in.role not in ("locked", "test"):
+        yield f"students could draw their numbers from another ID than they give. Make {typed.drawn_in.name} read-only."
 
 
 def _taken_on_trust(plan: Plan, master: Master) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from oobgrader import names
+from oobgrader.answer_modules import AnswerModules
 from oobgrader.course import Course
 from oobgrader.master.notebooks import Assignment
 from oobgrader.master.plan import CellPlan, FileUse, Plan
@@ -39,7 +40,9 @@ def _draft(course: Course, assignment: Assignment, launcher: Launcher) -> Plan:
     """Every file is in reach."""
     cells = {cell: CellPlan() for master in assignment.masters for cell in master.cells}
     files = dict.fromkeys(assignment.files, FileUse.USED)
-    plan = Plan(assignment, course.answer_modules, cells, files, library=course.library.name)
+    withheld = sorted(name for question in assignment.questions for name in question.withheld)
+    answer_modules = AnswerModules((*course.answer_modules.names, *withheld))
+    plan = Plan(assignment, answer_modules, cells, files, library=course.library.name)
     return ways.draft(replace(plan, has_no_judge=not launcher.confined))
 
 
@@ -53,13 +56,9 @@ def _preload(
     # If a student leaves out such an import, it must not have had its effect.
     switches = names.imported_for_effect([cell.model for cell in code])
     given = [module for cell in code for module in names.imported(cell.released)]
-    switches = {switch for switch in switches if not any(_is_within(module, [switch]) for module in given)}
+    switches = {switch for switch in switches if not any(names.is_within(module, [switch]) for module in given)}
     wanted: dict[Role, list[str]] = {}
     for role in ("student", "judge"):
         seen = [module for run in runs for module in run.imported[role]]
-        wanted[role] = [module for module in [*named, *seen] if not _is_within(module, switches | local)]
+        wanted[role] = [module for module in [*named, *seen] if not names.is_within(module, switches | local)]
     launcher.load(wanted, course.answer_modules, course.private_paths(), course.readable_paths())
-
-
-def _is_within(module: str, packages: Iterable[str]) -> bool:
-    return any(f"{module}.".startswith(f"{package}.") for package in packages)

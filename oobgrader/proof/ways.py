@@ -21,14 +21,24 @@ def draft(plan: Plan) -> Plan:
     """By what the tests say of themselves."""
     cells = {}
     for master in plan.assignment.masters:
+        with_checks = _users_of_checks(plan, master)
         for test in master.tests:
             if plan.has_no_judge:
                 cells[test] = CellPlan(way=Way.PLAIN)
-            elif any(map(plan.answer_modules.includes, names.imported(test.model))):
+            elif any(map(plan.answer_modules.includes, names.imported(test.model))) or test in with_checks:
                 cells[test] = CellPlan(way=Way.JUDGE)
             elif SAME_PROCESS_TAG in test.saved.metadata.get("tags", []):
                 cells[test] = CellPlan(way=Way.PLAIN, why_plain=f"it has the tag {SAME_PROCESS_TAG}")
     return _with_users_of_answers(plan.changing(cells))
+
+
+def _users_of_checks(plan: Plan, master: Master) -> set[MasterCell]:
+    """The tests that use a question file's check, whichever cell imported it, or call a function that does."""
+    withheld = {name for question in plan.assignment.questions for name in question.withheld}
+    cells = [cell for cell in master.cells if cell.kind == "code" and withheld]
+    users = {cells[index] for index, _, name in names.full_names(it.model for it in cells) if name in withheld}
+    helpers = frozenset[str]().union(*(_functions(cell) for cell in users if cell.role == "locked"))
+    return {test for test in master.tests if test in users or helpers & trust.reads(master, test, test.model)}
 
 
 def _with_users_of_answers(plan: Plan) -> Plan:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from oobgrader import flow, limits, names
-from oobgrader.master import trust
-from oobgrader.master.notebooks import ID_CELL, ID_NAME, MasterCell
+from oobgrader.master import trust, typed_id
+from oobgrader.master.notebooks import MasterCell
 from oobgrader.master.plan import Plan
 from oobgrader.running import outputs
 from oobgrader.running.inside import messages
@@ -36,14 +36,14 @@ class Attempt:
         self.cells = [cell for cell in notebook.cells if cell.is_or_was_code and not cell.is_skipped]
         self.run = Run()
         self._room_for_output = limits.NOTEBOOK_OUTPUT
-        self._id_is_unread = False
+        self._unread_id = typed_id.find(self.master, plan.assignment.draws)
 
     def visible(self, cell: RebuiltCell) -> None:
         if cell.is_students:
             self._students_cell(cell)
             return
-        if self._id_is_unread:
-            self._read_student_id(cell)
+        if self._unread_id and cell.master_cell.number >= self._unread_id.drawn_in.number:
+            self._read_student_id(cell, self._unread_id.variable)
         if cell.master_cell.role == "locked":
             self._locked_cell(cell)
             return
@@ -81,12 +81,11 @@ class Attempt:
                 step, messages.RunCell(self._code(step), True, cell.is_merged, cell.protected_names, judges_imports)
             )
         if cell.original and cell.original.kind == "code":
-            self._id_is_unread |= cell.original.grade_id == ID_CELL
             self._pass_over_in_judge(cell)
 
-    def _read_student_id(self, cell: RebuiltCell) -> None:
+    def _read_student_id(self, cell: RebuiltCell, variable: str) -> None:
         step = Step(cell, "visible", "judge" if self.manner.judged else "student")
-        self.run.student_id, self._id_is_unread = self._ask(step, messages.ReadStudentId(ID_NAME)).student_id, False
+        self.run.student_id, self._unread_id = self._ask(step, messages.ReadStudentId(variable)).student_id, None
 
     def _locked_cell(self, cell: RebuiltCell) -> None:
         original, step = cell.master_cell, Step(cell, "visible", "student")

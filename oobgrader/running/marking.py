@@ -8,7 +8,8 @@ from nbformat import NotebookNode
 from oobgrader import clocks, flow, limits, names, scoring, side_effects
 from oobgrader.concerns import Concern, Kind, Notes
 from oobgrader.keys import CellKey
-from oobgrader.master.notebooks import ID_CELL, Master, MasterCell
+from oobgrader.master import typed_id
+from oobgrader.master.notebooks import Master, MasterCell
 from oobgrader.master.plan import Plan, Way
 from oobgrader.running import confirming, narration, outputs
 from oobgrader.running.inside.messages import Leniency, Output, Printed, Report, Traceback
@@ -339,7 +340,8 @@ def _may_have_cost(notebook: Rebuilt, cell: RebuiltCell, lost: list[RebuiltCell]
 
 
 def _about_the_id(runs: Runs, notebook: Rebuilt) -> Iterator[Concern]:
-    if runs.page.student_id == "":
-        yield Concern(Kind.NO_ID, (ID_CELL,), notebook=notebook.master.name)
-    elif runs.page.student_id in runs.plan.model_ids:
-        yield Concern(Kind.MODELS_ID, (ID_CELL,), notebook=notebook.master.name)
+    typed = typed_id.find(notebook.master, runs.plan.assignment.draws)
+    if typed and runs.page.student_id == "":
+        yield notebook.master.concern(Kind.NO_ID, typed.cell)
+    elif typed and runs.page.student_id in runs.plan.model_ids:
+        yield notebook.master.concern(Kind.MODELS_ID, typed.cell)

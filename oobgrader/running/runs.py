@@ -193,6 +193,7 @@ class _Notebook:
             loans=self.runner.loans,
             students_modules=[name for name in own if name.endswith(".py")],
             judges_files=self.plan.files_for_tests() if manner.judged else None,
+            judges_answer_modules=self.plan.answer_modules,
             students_names=frozenset().union(*map(trust.students_names, students)),
             students_words=frozenset(names.words("\n".join(in_their_process))),
             timeout=self.plan.assignment.timeout,

@@ -12,6 +12,7 @@ import psutil
 from msgspec import DecodeError
 
 from oobgrader import limits
+from oobgrader.answer_modules import AnswerModules
 from oobgrader.errors import UsageError
 from oobgrader.running.folder import Content, Folder, State
 from oobgrader.running.inside import messages
@@ -39,6 +40,7 @@ class SessionSetup:
     loans: Loans  # from earlier notebooks
     students_modules: list[str]  # those of the files that are the student's own code
     judges_files: dict[str, bytes] | None  # None for a session with no judge
+    judges_answer_modules: AnswerModules  # with the checks in question files, which it must not pass on
     students_names: frozenset[str]
     students_words: frozenset[str]
     timeout: float
@@ -114,7 +116,7 @@ class Session(ExitStack):
             home=str(self.home),
             import_folder=str(import_folder),
             preload=self.launcher.still_to_load,
-            answer_modules=self.launcher.answer_modules,
+            answer_modules=self.setup.judges_answer_modules if role == "judge" else self.launcher.answer_modules,
             seed=self.setup.seed,
             is_model=self.setup.is_model,
             students_modules=[str(self.work / name) for name in self.setup.students_modules],

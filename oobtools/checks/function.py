@@ -17,7 +17,6 @@ from oobtools.checks.value import Facts, Fetch, fetched
 from oobtools.checks.verdict import NoAnswer, WrongAnswer, mistaken, reported
 from oobtools.mistakes import Calculation, Mistake
 from oobtools.problems.draws import Draws
-from oobtools.sections import SECTIONS
 
 VISIBLE_TRIALS, HIDDEN_TRIALS = 6, 12
 MOST_REDRAWS = 100
@@ -69,7 +68,7 @@ class Function:
 
     def _judge(self, function: object, seed: object, after: Fetch | None) -> None:
         if function is None:
-            raise NoAnswer(self.name, SECTIONS[self.label])
+            raise NoAnswer(self.name, self.label)
         if not callable(function):
             raise WrongAnswer(f"{self.name} should be a function.")
         trials, hidden = self.trials(seed), seed is not None
@@ -87,9 +86,9 @@ class Function:
         for matches in (lambda r, w, _: self.form.same(r, w), self.form.shows):
             for mistake in trial.wrong:
                 if all(matches(r, t.wrong[mistake], t.right) for t, r in zip(trials, results, strict=True)):
-                    raise mistaken(self.name, mistake, SECTIONS[self.label], detail)
+                    raise mistaken(self.name, mistake, self.label, detail)
         message = f"The result of {self.name} {self.form.advice(result, trial.right)}."
-        raise WrongAnswer(message, SECTIONS[self.label], detail=detail)
+        raise WrongAnswer(message, self.label, detail=detail)
 
     def trials(self, seed: object = None) -> list[Trial]:
         """Calls on which, taken together, the right answer and every mistake all differ."""
@@ -133,7 +132,7 @@ class Function:
     def _crash(self, error: Exception, trial: Trial, hidden: bool) -> WrongAnswer:
         if isinstance(error, NotImplementedError):
             cause = "It still raises NotImplementedError: replace that line with your code."
-            return NoAnswer(self.name, SECTIONS[self.label], cause)
+            return NoAnswer(self.name, self.label, cause)
         if isinstance(error, ImportError) and "oobtools" in str(error):
             return borrowing.refusal(self.name)
         # A message, or the name of a class that the student made, could carry a hidden input out.

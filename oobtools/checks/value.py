@@ -6,17 +6,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from oobtools import problems
 from oobtools.checks import borrowing
 from oobtools.checks.forms import Form, Unreadable, missing
 from oobtools.checks.verdict import NoAnswer, NoId, WrongAnswer, mistaken, reported
 from oobtools.mistakes import Calculation, Mistake, call_with
 from oobtools.problems.progress import SET_YOUR_ID
 from oobtools.problems.sheet import Sheet
-from oobtools.sections import SECTIONS
 
 Facts = dict[str, Any]
 Fetch = Callable[[], Any]
 T = TypeVar("T")
+BY_HAND_PREFIX = "my_"  # of the shipped questions' variables
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Value:
         name: The variable that the student sets.
         calculation: The right answer and the mistaken ones.
         form: What the answer looks like.
-        label: The section to reread when no named mistake matches.
+        label: What to reread when no named mistake matches: a section of the book, or any other text.
         given: Adds to or renames the problem's facts.
         builds_on: The fact that an earlier question supplies, and that question.
         carried: Lists further answers that follow from a wrong value of that fact. Each entry may follow from any.
@@ -36,7 +37,7 @@ class Value:
     name: str
     calculation: Calculation
     form: Form
-    label: str
+    label: str = ""
     given: Callable[..., Facts] = lambda: {}
     builds_on: "tuple[str, Value] | None" = None
     carried: Callable[..., list[Any]] = lambda: []
@@ -55,7 +56,7 @@ class Value:
             has_id = sheet is not None and bool(sheet.student_id.strip())
             if value is None or value is ...:
                 cause = "" if has_id else f"Your ID is not set, and your numbers come from it. {SET_YOUR_ID}"
-                raise NoAnswer(self.name, SECTIONS[self.label], cause)
+                raise NoAnswer(self.name, self.label, cause)
             if sheet is None:
                 raise NoId(self.name)
             try:
@@ -85,15 +86,21 @@ class Value:
                     raise WrongAnswer(
                         f"{self.name} follows from your {question.name}, but that is wrong in a way that leaves "
                         f"nothing to work out here. Put {question.name} right first.",
-                        SECTIONS[question.label],
+                        question.label,
+                    )
+                if self._is_published(problem, given) and question._is_published(problem, question.form.read(earlier)):
+                    raise WrongAnswer(
+                        f"{self.name} follows from your {question.name}, but both are the published answers for "
+                        f"another ID. Put {question.name} right first, from your own numbers.",
+                        question.label,
                     )
                 print(f"{self.name} follows from your {question.name}, and earns its marks.")
                 return
             mistake = mistake or self._mistake(given, own_facts)
         if mistake:
-            raise mistaken(self.name, mistake, SECTIONS[self.label])
+            raise mistaken(self.name, mistake, self.label)
         advice = f"{self.name} {self.form.advice(given, right)}.{self.form.pointer(given, right)}"
-        raise WrongAnswer(advice, SECTIONS[self.label])
+        raise WrongAnswer(advice, self.label)
 
     def facts(self, problem: Sheet) -> Facts:
         """The problem's facts, with the right answers to the questions that this one builds on."""
@@ -125,6 +132,13 @@ class Value:
         except (ArithmeticError, ValueError, Unreadable):
             return False
         return bool(ways) and bool(np.any([self.form.equal(given, way) for way in ways], axis=0).all())
+
+    def _is_published(self, problem: Sheet, answer: np.ndarray) -> bool:
+        """Whether it is the number in the shipped master. One of those follows from another with no work done."""
+        models = problems.for_the_model(problem) if self.name.startswith(BY_HAND_PREFIX) else None
+        if models is None:
+            return False
+        return self.form.same(answer, self.form.read(self.calculation.answer(**self.facts(models))))
 
     def _took_work(self, earlier: np.ndarray, given: np.ndarray) -> bool:
         """Whether going from a wrong earlier answer to this one shows that the student can do the step."""

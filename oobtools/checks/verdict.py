@@ -6,21 +6,24 @@ from contextlib import contextmanager
 
 from oobtools.mistakes import Mistake
 from oobtools.problems.progress import SET_YOUR_ID, Standing, session
-from oobtools.sections import Section
+from oobtools.sections import SECTIONS
 
 
 class WrongAnswer(AssertionError):
-    """`diagnosis` is safe to show even from a hidden test. `detail` may hold the test's inputs."""
+    """`diagnosis` is safe to show even from a hidden test. `detail` may hold the test's inputs.
 
-    def __init__(
-        self, message: str, section: Section | None = None, mistake: Mistake | None = None, detail: str = ""
-    ) -> None:
+    `label` is what to reread: one of the book's sections, or else an instructor's own words for it.
+    """
+
+    def __init__(self, message: str, label: str = "", mistake: Mistake | None = None, detail: str = "") -> None:
         self.diagnosis = {"message": message}
         if mistake:
             self.diagnosis["mistake"] = mistake.name
-        if section:
+        if section := SECTIONS.get(label):
             self.diagnosis |= {"section": section.title, "url": section.url}
-        lines = [message, f"Reread {section.title}." if section else "", detail]
+        elif label:
+            self.diagnosis["section"] = label
+        lines = [message, f"Reread {self.diagnosis['section']}." if label else "", detail]
         super().__init__("\n".join(filter(None, lines)))
 
     def _render_traceback_(self) -> list[str]:
@@ -29,9 +32,9 @@ class WrongAnswer(AssertionError):
 
 
 class NoAnswer(WrongAnswer):
-    def __init__(self, name: str, section: Section, cause: str = "") -> None:
+    def __init__(self, name: str, label: str, cause: str = "") -> None:
         cause = cause or f"Its cell is blank, stopped at an error, or doesn't set {name}."
-        super().__init__(f"No answer was given for {name}. {cause}", section)
+        super().__init__(f"No answer was given for {name}. {cause}", label)
 
 
 class NoId(WrongAnswer):
@@ -57,7 +60,9 @@ def reported(name: str) -> Iterator[None]:
         session.standings[name] = Standing.EARNED
 
 
-def mistaken(name: str, mistake: Mistake, topic: Section, detail: str = "") -> WrongAnswer:
+def mistaken(name: str, mistake: Mistake, topic: str, detail: str = "") -> WrongAnswer:
     """A mistake first met chapters ago, such as a total for an average, is better reread under the question's topic."""
-    section = mistake.section if topic.chapter - mistake.section.chapter <= 2 else topic
-    return WrongAnswer(f"{name} matches a known mistake: {mistake.name}. {mistake.hint}", section, mistake, detail)
+    are_the_books = topic in SECTIONS and mistake.label in SECTIONS
+    is_long_ago = are_the_books and SECTIONS[topic].chapter - mistake.section.chapter > 2
+    label = topic if is_long_ago else mistake.label or topic
+    return WrongAnswer(f"{name} matches a known mistake: {mistake.name}. {mistake.hint}", label, mistake, detail)

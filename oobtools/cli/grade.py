@@ -92,6 +92,7 @@ def _itemize(result: "StudentResult") -> None:
 
 
 def _summarize(name: str, results: "list[StudentResult]", graded: int) -> None:
+    from oobgrader.feedback import report
     from oobgrader.gradebook import totals
 
     counts = Counter(result.status for result in results)
@@ -101,6 +102,8 @@ def _summarize(name: str, results: "list[StudentResult]", graded: int) -> None:
     for test in totals.undecided(results):
         _print(f"The model answer fails {test.grade_id}, so no total is final. Decide once for the class, with one of:")
         _print("\n".join(f"  oobtools decide {name} {shlex.quote(str(test))} {it}" for it in ("trust", "by-hand")))
+    if any(result.has_unlisted_id for result in results):
+        print(report.UNLISTED_IDS)
     needing = [it for it in results if it.status in ("review", "error") and not it.awaits_only_decisions]
     if needing:
         print("These need a look:")

@@ -18,9 +18,16 @@ from oobtools.sections import SECTIONS, Section
 Compute = Callable[..., Any]
 
 
+class MissingFacts(TypeError):
+    """A computation names a fact that it was not given."""
+
+
 @dataclass(frozen=True)
 class Mistake:
-    """A known way to go wrong. The hint holds no number from any problem, so it can't give an answer away."""
+    """A known way to go wrong. The hint holds no number from any problem, so it can't give an answer away.
+
+    `label` is the section of the book to reread. In an instructor's own question it may be any other text.
+    """
 
     name: str
     label: str
@@ -81,7 +88,8 @@ def call_with(compute: Compute, facts: Mapping[str, Any]) -> Any:
     if names is None:
         names = tuple(facts)
     if absent := [name for name in names if name not in facts]:
-        raise TypeError(f"{compute} takes {', '.join(absent)}, but the facts are only {', '.join(facts)}")
+        called = getattr(compute, "__name__", compute)
+        raise MissingFacts(f"{called} takes {', '.join(absent)}, but the facts are only {', '.join(facts)}")
     with np.errstate(all="ignore"):
         return compute(**{name: facts[name] for name in names})
 

@@ -1,7 +1,5 @@
 """A student's numbers for the assignment on groups, time and space."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from oobtools.problems.draws import Draws
@@ -22,7 +20,6 @@ USES = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Boundaries(Sheet):
     groups: np.ndarray
     inbag: np.ndarray
@@ -53,7 +50,7 @@ class Boundaries(Sheet):
         ]
 
 
-def boundaries(student_id: object) -> Boundaries:
+def boundaries(student_id: str) -> Boundaries:
     draw = Draws("boundaries", student_id)
     groups = np.array(draw.shuffled([1, 1, 2, 2, 3, 3, 4, 4]))
     # Each sample omits one whole policyholder, and one row of another.
@@ -65,7 +62,7 @@ def boundaries(student_id: object) -> Boundaries:
     baseline = draw.integer(70, 95) + np.array([0, draw.integer(1, 4)])
     names = list(USES)
     return Boundaries(
-        str(student_id),
+        student_id,
         groups,
         inbag,
         group_inbag=draw.inbag_with_counts(draw.shuffled([0, 1, 2, 3]), 5),

@@ -1,14 +1,11 @@
 """A student's numbers for the assignment on OOB error for classification."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from oobtools.problems.draws import Draws
 from oobtools.problems.sheet import Block, Sheet, by_model, numbered, samples_table
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Classification(Sheet):
     y: np.ndarray
     inbag: np.ndarray
@@ -32,7 +29,7 @@ class Classification(Sheet):
         ]
 
 
-def classification(student_id: object) -> Classification:
+def classification(student_id: str) -> Classification:
     draw = Draws("classification", student_id)
     tie_order = draw.shuffled("AB")
     other = dict(zip(tie_order, reversed(tie_order), strict=True))
@@ -44,7 +41,7 @@ def classification(student_id: object) -> Classification:
     votes = np.repeat(y[:, None], 5, axis=1)
     for i, case in enumerate(cases):
         votes[i, inbag[i] == 0] = [y[i] if sign == "+" else other[y[i]] for sign in draw.shuffled(case)]
-    return Classification(str(student_id), y, inbag, votes, tie_order, *_probabilities(draw))
+    return Classification(student_id, y, inbag, votes, tie_order, *_probabilities(draw))
 
 
 def _probabilities(draw: Draws) -> tuple[np.ndarray, np.ndarray]:

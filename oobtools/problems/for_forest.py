@@ -1,6 +1,5 @@
 """A student's numbers, and their forest, for the assignment on a real forest and its tuning."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +9,6 @@ from oobtools.problems.draws import Draws
 from oobtools.problems.sheet import Block, Sheet, numbered
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Forest(Sheet):
     r_squared: float
     variance: int
@@ -41,7 +39,7 @@ class Forest(Sheet):
         return X, y, RandomForestRegressor(30, min_samples_leaf=5, max_features=1 / 3, random_state=0).fit(X, y)
 
 
-def forest(student_id: object) -> Forest:
+def forest(student_id: str) -> Forest:
     draw = Draws("forest", student_id)
     # In thousandths, by rank of OOB error. The runner-up happens to do best on the test cases.
     best = draw.integer(90, 180)
@@ -50,7 +48,7 @@ def forest(student_id: object) -> Forest:
     test = best + gap + np.array([0, -draw.integer(4, 8), *draw.integers(10, 18, 2), draw.integer(25, 35)])
     order = draw.shuffled(range(5))
     return Forest(
-        str(student_id),
+        student_id,
         r_squared=draw.integer(12, 34) / 100,
         variance=draw.integer(14, 60),
         tuning_errors=tuning[order] / 1000,

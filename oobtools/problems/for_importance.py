@@ -1,7 +1,5 @@
 """A student's numbers for the assignment on importance."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from oobtools.problems.draws import Draws
@@ -10,7 +8,6 @@ from oobtools.problems.sheet import Block, Sheet, Table, numbered
 FEATURES = ["age", "mileage", "region"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Importance(Sheet):
     tree: np.ndarray
     split_on: np.ndarray
@@ -49,7 +46,7 @@ class Importance(Sheet):
         ]
 
 
-def importance(student_id: object) -> Importance:
+def importance(student_id: str) -> Importance:
     draw = Draws("importance", student_id)
     # One feature is used twice in a tree, and two are missing from some tree.
     a, b, c = draw.shuffled(FEATURES)
@@ -76,7 +73,7 @@ def importance(student_id: object) -> Importance:
     baseline, full = draw.integers(60, 95, 4), draw.integer(200, 300)
     rises = draw.shuffled([-draw.integer(2, 5), draw.integer(7, 10), draw.integer(11, 15), draw.integer(18, 24)])
     return Importance(
-        str(student_id),
+        student_id,
         np.array([1, 1, 1, 2, 2, 3, 3]),
         split_on,
         np.array(before),

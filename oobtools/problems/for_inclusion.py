@@ -1,12 +1,9 @@
 """A student's numbers for the assignment on how often a case is left out."""
 
-from dataclasses import dataclass
-
 from oobtools.problems.draws import Draws
 from oobtools.problems.sheet import Block, Sheet
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Inclusion(Sheet):
     n: int
     n_models: int
@@ -21,9 +18,9 @@ class Inclusion(Sheet):
         ]
 
 
-def inclusion(student_id: object) -> Inclusion:
+def inclusion(student_id: str) -> Inclusion:
     draw = Draws("inclusion", student_id)
     # n exceeds the small B, so that swapping them shows, and is small enough to keep q_n clear of its limit.
     # At (12, 5) two mistakes happen to agree to four decimal places.
     n, n_models = draw.choice([(n, b) for n in range(7, 21) for b in range(3, 7) if (n, b) != (12, 5)])
-    return Inclusion(str(student_id), n, n_models, 5 * draw.integer(24, 180), draw.integer(1, 20) / 1000)
+    return Inclusion(student_id, n, n_models, 5 * draw.integer(24, 180), draw.integer(1, 20) / 1000)

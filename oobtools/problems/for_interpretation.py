@@ -1,14 +1,11 @@
 """A student's numbers for the assignment on curves, attribution and proximity."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from oobtools.problems.draws import Draws
 from oobtools.problems.sheet import Block, Sheet, Table, by_model, listed, numbered
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Interpretation(Sheet):
     coefficients: np.ndarray
     X: np.ndarray
@@ -34,7 +31,7 @@ class Interpretation(Sheet):
         ]
 
 
-def interpretation(student_id: object) -> Interpretation:
+def interpretation(student_id: str) -> Interpretation:
     draw = Draws("interpretation", student_id)
     coefficients = np.array([10 * draw.integer(5, 15), draw.integer(4, 12), 5 * draw.integer(2, 6), draw.integer(3, 8)])
     # Case 1 is urban, and every band has a case.
@@ -49,7 +46,7 @@ def interpretation(student_id: object) -> Interpretation:
     )
     effects = main[0] * age + main[1] * mileage + main[2] * region + pairs[0] * age * mileage - pairs[1] * age * region
     worth = 10 * draw.integer(30, 60) + 6 * (effects + draw.choice([-4, -2, 2, 4]) * age * mileage * region)
-    return Interpretation(str(student_id), coefficients, X, np.array([1, 2, 3]), worth, *_leaves(draw))
+    return Interpretation(student_id, coefficients, X, np.array([1, 2, 3]), worth, *_leaves(draw))
 
 
 def _leaves(draw: Draws) -> tuple[np.ndarray, np.ndarray]:

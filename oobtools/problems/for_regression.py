@@ -1,14 +1,11 @@
 """A student's numbers for the assignment on OOB error for regression."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from oobtools.problems.draws import Draws
 from oobtools.problems.sheet import Block, Sheet, by_model, numbered, samples_table
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Regression(Sheet):
     y: np.ndarray
     inbag: np.ndarray
@@ -27,7 +24,7 @@ class Regression(Sheet):
         ]
 
 
-def regression(student_id: object) -> Regression:
+def regression(student_id: str) -> Regression:
     draw = Draws("regression", student_id)
     # A case is (the spread of its eligible predictions about their mean, the size of its miss). Cases with
     # more models miss by more and are more spread out. That, and the ranges of y, keep the mistaken errors apart.
@@ -55,4 +52,4 @@ def regression(student_id: object) -> Regression:
     new_predictions = y + np.array(
         [draw.choice([-1, 1]) if new_inbag[i] else -signs[k] * draw.integer(2, 5) for i, k in enumerate(order)]
     )
-    return Regression(str(student_id), y, inbag, predictions, new_inbag, new_predictions)
+    return Regression(student_id, y, inbag, predictions, new_inbag, new_predictions)

@@ -1,7 +1,5 @@
 """A student's numbers for the assignment on growing, pruning and boosting trees."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from oobtools.problems.draws import Draws
@@ -10,7 +8,6 @@ from oobtools.problems.sheet import Block, Outline, Sheet, Table, numbered
 REGIONS = ["north", "south", "east", "west"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Trees(Sheet):
     # Questions 1 and 2
     x: np.ndarray
@@ -77,10 +74,10 @@ class Trees(Sheet):
         return node(0, node(1, node(4), node(5)), node(2, node(6), node(3, node(7), node(8))))
 
 
-def trees(student_id: object) -> Trees:
+def trees(student_id: str) -> Trees:
     draw = Draws("trees", student_id)
     numbers = (*_split(draw), _counts(draw), *_fitted(draw), *_to_prune(draw), *_boosting(draw))
-    return Trees(str(student_id), *numbers)
+    return Trees(student_id, *numbers)
 
 
 def _split(draw: Draws) -> tuple[np.ndarray, np.ndarray, float]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import TypeAlias
+from typing import TypeAlias, dataclass_transform
 
 import numpy as np
 
@@ -46,18 +46,30 @@ class Outline:
 Block: TypeAlias = str | Table | Outline
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Sheet:
-    """The numbers for one student's by-hand problems. It holds no answers."""
+@dataclass_transform(frozen_default=True, eq_default=False)
+class _Fields:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+class Sheet(_Fields):
+    """The numbers for one student's by-hand problems. It holds no answers.
+
+    A subclass lists its numbers as a dataclass does, and says in `blocks` how they are shown.
+    """
 
     student_id: str
 
-    def blocks(self) -> list[Block]:
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "student_id", str(self.student_id))  # it may have been typed as a number
+
+    def blocks(self) -> Block | list[Block]:
         raise NotImplementedError
 
     def _all_blocks(self) -> list[Block]:
         owner = f"Numbers for {self.student_id}." if self.student_id.strip() else "Your ID is blank: type it above."
-        return [owner, *self.blocks()]
+        blocks = self.blocks()
+        return [owner, blocks] if isinstance(blocks, Block) else [owner, *blocks]
 
     def __repr__(self) -> str:
         return "\n\n".join(b if isinstance(b, str) else b.text() for b in self._all_blocks())

@@ -1,8 +1,12 @@
-"""A simulated class, for trying the grader: right, partly right, typical mistakes, and blank."""
+"""A simulated class, for trying the grader: right, partly right, typical mistakes, and blank.
+
+A language model wrote each student's code and memo in written/, from the student versions alone.
+"""
 
 import copy
 import json
 import shutil
+import tomllib
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from oobtools import problems
-from oobtools.checks.value import Value
+from oobtools.checks.value import BY_HAND_PREFIX, Value
 
 STUDENTS = {
     "student01": "right",
@@ -20,6 +24,7 @@ STUDENTS = {
     "student04": "mistaken",
     "student05": "blank",
 }
+WRITTEN = Path(__file__).with_name("written")
 Notebook = dict[str, Any]
 
 
@@ -32,32 +37,24 @@ def make_course(shipped: Path, scratch: Path, names: list[str]) -> None:
     for name in names:
         for folder in ("solutions", "exercises"):
             shutil.copytree(shipped / folder / name, scratch / folder / name)
-        master, released = (
-            json.loads((shipped / folder / name / f"{name}.ipynb").read_bytes())
-            for folder in ("solutions", "exercises")
-        )
+        released = json.loads((shipped / "exercises" / name / f"{name}.ipynb").read_bytes())
         for student in STUDENTS:
             path = scratch / "submitted" / student / name / f"{name}.ipynb"
             path.parent.mkdir(parents=True)
-            path.write_text(json.dumps(filled_in(released, answers(name, master, student))), encoding="utf-8")
+            path.write_text(json.dumps(filled_in(released, answers(name, student))), encoding="utf-8")
 
 
-def answers(name: str, master: Notebook, student: str) -> dict[str, str]:
+def answers(name: str, student: str) -> dict[str, str]:
     """What a simulated student writes, by grade id."""
-    model = {
-        cell["id"]: "".join(line for line in cell["source"] if "SOLUTION" not in line)
-        for cell in master["cells"]
-        if cell["metadata"]["nbgrader"]["solution"]
-    }
-    model["student-id"] = f"student_id = {student!r}"
-    match STUDENTS[student]:
-        case "blank":
-            return {}
-        case "partly right":
-            return dict(list(model.items())[: len(model) // 2 + 1])
-        case "mistaken":
-            return model | mistaken_answers(name, student)
-    return model
+    if (kind := STUDENTS[student]) == "blank":
+        return {}
+    slips = slips_of(name, student) if kind == "mistaken" else {}
+    written = by_hand(name, student, slips) | in_own_words(WRITTEN / f"{student}.toml", name)
+    return dict(list(written.items())[: len(written) // 2 + 1]) if kind == "partly right" else written
+
+
+def in_own_words(file: Path, name: str) -> dict[str, str]:
+    return {cell: text.rstrip() for cell, text in tomllib.loads(file.read_text(encoding="utf-8"))[name].items()}
 
 
 def filled_in(released: Notebook, written: dict[str, str]) -> Notebook:
@@ -67,15 +64,28 @@ def filled_in(released: Notebook, written: dict[str, str]) -> Notebook:
     return notebook
 
 
-def mistaken_answers(name: str, student: str) -> dict[str, str]:
-    """A named mistake in every second by-hand answer. The model answers carry it into the steps between."""
-    problem, turn = getattr(problems, name)(student), (int(student[-1]) + 1) % 2
+def slips_of(name: str, student: str) -> dict[str, int]:
+    """For every second by-hand answer, which of its named mistakes the student makes."""
+    turn = (int(student[-1]) + 1) % 2
+    return {question.name: turn if number else 0 for number, question in enumerate(_by_hand_questions(name)[1::2])}
+
+
+def by_hand(name: str, student: str, slips: dict[str, int]) -> dict[str, str]:
+    """The student's ID, and their typed answers. A slip is carried into the step that builds on it."""
+    problem = getattr(problems, name)(student)
+    values: dict[str, np.ndarray] = {}
+    for question in _by_hand_questions(name):
+        facts = question.facts(problem)
+        if question.name in slips:
+            value = list(question.calculation.wrong_answers(**facts).values())[slips[question.name]]
+        else:
+            own = {question.builds_on[0]: values[question.builds_on[1].name][()]} if question.builds_on else {}
+            value = question.calculation.answer(**facts | own)
+        values[question.name] = question.form.read(value)
+    typed = {variable: np.where(pd.isna(it), np.array(None), it).tolist() for variable, it in values.items()}
+    return {cell.replace("_", "-"): f"{cell} = {it!r}" for cell, it in {"student_id": student, **typed}.items()}
+
+
+def _by_hand_questions(name: str) -> list[Value]:
     checks = vars(import_module(f"oobtools.checks.{name}")).values()
-    by_hand = [check for check in checks if isinstance(check, Value) and check.name.startswith("my_")]
-    written = {}
-    for number, question in enumerate(by_hand[1::2]):
-        wrong = list(question.calculation.wrong_answers(**question.facts(problem)).values())
-        value = question.form.read(wrong[turn if number else 0])
-        typed = np.where(pd.isna(value), np.array(None), value).tolist()
-        written[question.name.replace("_", "-")] = f"{question.name} = {typed!r}"
-    return written
+    return [check for check in checks if isinstance(check, Value) and check.name.startswith(BY_HAND_PREFIX)]

@@ -1,5 +1,6 @@
 """The shipped assignments."""
 
+import tomllib
 from importlib import import_module
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from oobtools.checks.value import Value
 
 ROOT = Path(__file__).parents[2]
 NAMES = sorted(path.stem for path in ROOT.glob("solutions/*/*.ipynb"))
+BY_HAND = tomllib.loads(Path(__file__).with_name("by_hand.toml").read_text())
 
 
 def master(name):
@@ -25,9 +27,13 @@ def questions(name):
 
 
 def run_model_answers(name, student):
-    """Run the master, tests and all, on this student's numbers. Return its variables."""
+    """Run the master, tests and all, with the by-hand answers worked for this student. Return its variables."""
+    return run_master(name, {"student-id": f"student_id = {student!r}", **BY_HAND[name]})
+
+
+def run_master(name, written):
     variables = {"__name__": "__main__"}
     for cell in master(name).cells:
         if cell.cell_type == "code":
-            exec(f"student_id = {student!r}" if cell.id == "student-id" else cell.source, variables)
+            exec(written.get(cell.id, cell.source), variables)
     return variables

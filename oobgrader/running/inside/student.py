@@ -12,7 +12,7 @@ from IPython.core.error import StdinNotImplementedError, UsageError
 from IPython.core.history import HistoryManager
 from msgspec.structs import replace
 
-from oobgrader.names import DEFINITIONS, parse
+from oobgrader.names import DEFINITIONS, nodes, parse
 from oobgrader.running.inside import changes, figures, inert, messages, randomness
 from oobgrader.running.inside.channel import Channel
 from oobgrader.running.inside.messages import Leniency, Order, Report, ToStudent
@@ -35,9 +35,8 @@ _DIFFERS_IF_WRAPPED = (*DEFINITIONS, ast.Lambda, ast.Await, ast.AsyncFor, ast.As
 
 
 def _differs_if_wrapped(source: str) -> bool:
-    if (statements := parse(source)) is None:  # so it can't be told
-        return True
-    return any(isinstance(node, _DIFFERS_IF_WRAPPED) for statement in statements for node in ast.walk(statement))
+    """If it can't be parsed, it may."""
+    return parse(source) is None or any(isinstance(node, _DIFFERS_IF_WRAPPED) for node in nodes(source))
 
 
 class Student(Worker[ToStudent]):

@@ -1,0 +1,98 @@
+"""Is the ID in a notebook its author's own? The roster says so, or else the same student's earlier assignments."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from oobgrader.concerns import Concern, Kind
+from oobgrader.course import Course
+from oobgrader.gradebook.entries import Entries
+from oobgrader.gradebook.record import Record
+from oobgrader.lms import owners, roster
+from oobgrader.lms.people import Person, as_typed, grouped, words
+
+# Fewer strange IDs than these say nothing about the class, however small it is.
+_A_HABIT = 3
+
+
+@dataclass
+class Ownership:
+    """Each part goes by the id of the work."""
+
+    concerns: dict[str, Concern] = field(default_factory=dict)
+    unlisted: set[str] = field(default_factory=set)  # the roster lacks their IDs, as it does most of the class's
+
+
+def assess(entries: Entries, records: Mapping[str, Record], wanted: Collection[str]) -> Ownership:
+    """`records` are those of all the work that is handed in. Only the `wanted` get a verdict."""
+    typed = _typed_ids(records)
+    # A record from before IDs were checked keeps the status that it had.
+    doubtful = [work for work in wanted if work in typed and records[work].id_cell and typed[work] != as_typed(work)]
+    if not doubtful:
+        return Ownership()
+    own = _ids_by_work(entries.course, entries.name, records)
+    strange = {work for work in typed if not _spellings(typed[work]) & own[work]}
+    has_roster = bool(roster.remembered(entries.course, entries.name))
+    is_habit = len(strange) > len(typed) / 2 and (len(strange) >= _A_HABIT or not has_roster)
+    history, everyones, found = _history(entries) if is_habit else {}, set().union(*own.values()), Ownership()
+    for work in strange.intersection(doubtful):
+        record, kind = records[work], None
+        if not is_habit or typed[work] in everyones:
+            kind = Kind.NOT_THEIR_ID
+        else:
+            found.unlisted.add(work)
+            given = (it for name in own[work] for it in history.get(name, ()))
+            earlier = {typed_then for when, typed_then in given if when < record.first_graded}
+            kind = Kind.CHANGED_ID if earlier and typed[work] not in earlier else None
+        if kind:
+            found.concerns[work] = Concern(kind, (record.id_cell or "",), (record.typed_id or "",))
+    return found
+
+
+def _typed_ids(records: Mapping[str, Record]) -> dict[str, str]:
+    """A blank ID, or the model's, is a matter of its own."""
+    real = {work: it for work, it in records.items() if all(one.kind is not Kind.MODELS_ID for one in it.concerns)}
+    return {work: as_typed(record.typed_id) for work, record in real.items() if record.typed_id}
+
+
+def _ids_by_work(course: Course, name: str, works: Iterable[str]) -> dict[str, set[str]]:
+    """All that the authors of each work are known by. That includes a name, where the LMS's number won't last."""
+    lasting = [person for person in roster.remembered(course, name).values() if not person.one_off]
+    by_email = grouped((person for person in lasting if person.email), lambda person: as_typed(person.email))
+    by_name = grouped(lasting, _name)
+    found = defaultdict(set)
+    for owner in owners.of(course, name, works):
+        person = owner.person
+        if owner.work is None:
+            continue
+        same = [person, *by_email.get(as_typed(person.email), [])]
+        if person.one_off and person.name:
+            same += by_name.get(_name(person), [])
+            found[owner.work.id].add(f"\0{_name(person)}")  # which nobody can type as their ID
+        found[owner.work.id].update(*map(_ids, same), [] if owner.work.one_off else [as_typed(owner.work.id)])
+    return found
+
+
+def _ids(person: Person) -> set[str]:
+    known = [person.email, *person.other_ids, "" if person.one_off else person.id]
+    return set().union(*(_spellings(as_typed(it)) for it in known if it))
+
+
+def _spellings(typed: str) -> set[str]:
+    """An address often opens with its owner's login."""
+    return {typed, typed.partition("@")[0] or typed}
+
+
+def _name(person: Person) -> str:
+    return " ".join(words(person.name))
+
+
+def _history(entries: Entries) -> dict[str, list[tuple[float, str]]]:
+    """By each thing that a student is known by, their IDs in other assignments, with when each was graded."""
+    history = defaultdict(list)
+    for name, records in entries.records_elsewhere().items():
+        typed = _typed_ids(records)
+        for work, own in _ids_by_work(entries.course, name, records).items() if typed else ():
+            for known_by in own if work in typed else ():
+                history[known_by].append((records[work].first_graded, typed[work]))
+    return history

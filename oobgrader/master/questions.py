@@ -1,0 +1,171 @@
+"""A question file: an instructor's module beside the master, which draws each student's numbers and checks the answers.
+
+Nobody is given the file itself. Each reader gets a copy that is built from the statements which their own cells need.
+"""
+
+import ast
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from oobgrader import flow, names
+from oobgrader.errors import UsageError
+from oobgrader.library import OwnNumbers
+
+# It lets a cell import a check. Using one counts as a lack of access, so lost marks come up for review.
+_STAND_IN = """
+class _Withheld:
+    def __getattr__(self, name):
+        return object.__getattribute__(self, name) if name.startswith("_") else self
+
+    def __call__(self, *arguments, **options):
+        raise ImportError("only a test can use this while the notebook is graded", name=__name__)
+"""
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    name: str
+    for_students: bytes  # what the student version uses
+    for_graded_code: bytes  # the numbers alone
+    draws: frozenset[str]  # the full names of its functions that turn an ID into numbers
+    withheld: frozenset[str]  # the full names of what only the judge may use
+    hidden: tuple[str, ...]  # what the masters use, and students don't get
+
+    @property
+    def module(self) -> str:
+        return self.name.removesuffix(".py")
+
+
+def find(
+    files: Mapping[str, bytes], released: Sequence[str], whole: Sequence[str], kit: OwnNumbers
+) -> tuple[QuestionFile, ...]:
+    """`released` and `whole` are the masters' code cells, as students get them and with all that is hidden."""
+    scripts = {name: data.decode("utf-8-sig", "replace") for name, data in files.items() if name.endswith(".py")}
+    found = (name for name, text in sorted(scripts.items()) if _has_checks(text, kit))
+    return tuple(_Splitter(name, files, kit).split(released, whole) for name in found)
+
+
+def _has_checks(text: str, kit: OwnNumbers) -> bool:
+    return kit.check_class in text and any(names.is_within(module, [kit.checks]) for module in names.imported(text))
+
+
+class _Splitter:
+    def __init__(self, name: str, files: Mapping[str, bytes], kit: OwnNumbers) -> None:
+        self.name, self.module, self.kit = name, name.removesuffix(".py"), kit
+        self.other_files = files.keys() - {name}
+        if not self.module.isidentifier():
+            raise self._fault("must lie directly beside the master, under a name that Python can import")
+        try:
+            self.statements = ast.parse(files[name]).body
+        except (SyntaxError, ValueError) as error:
+            raise self._fault(f"can't be read: {error}") from None
+        self.binders: dict[str, list[ast.stmt]] = {}
+        for statement in filter(_counts, self.statements):
+            self._take_in(statement)
+
+    def _fault(self, words: str) -> UsageError:
+        return UsageError(f"The question file {self.name} {words}.")
+
+    def _take_in(self, statement: ast.stmt) -> None:
+        if not _only_names_things(statement):
+            raise self._fault(
+                f"can't be divided between students and the grader at line {statement.lineno}. Outside functions and "
+                "classes, it may only import things by name and assign to plain names"
+            )
+        for name in names.bound_by(statement):
+            binders = self.binders.setdefault(name, [])
+            binders.append(statement)
+            if len(binders) > 1 and not all(isinstance(it, names.IMPORTS) for it in binders):
+                raise self._fault(f"defines {name} a second time at line {statement.lineno}. Give that another name")
+
+    def split(self, released: Sequence[str], whole: Sequence[str]) -> QuestionFile:
+        used_visibly = self._own(name for _, _, name in names.full_names(released))
+        visible = used_visibly | self._own(module for source in released for module in names.imported(source))
+        taken = self._own(name for _, _, name in names.full_names(whole))
+        taken |= self._own(module for source in whole for module in names.imported(source))
+        checks = {name for name in self.binders if self._imports([name], self.kit.checks)}
+        if unused := (visible - used_visibly) & checks:
+            raise self._fault(
+                f"would give students the check {min(unused)}, since the student version imports it, though no "
+                "visible test uses it. To keep it from them, move its import between the hidden test's markers"
+            )
+        numbers, hidden = visible - checks, taken - visible
+        self._refuse_leaks(numbers, visible, hidden, checks)
+        withheld = taken - self._needs(numbers)
+        stand_ins = "".join(f"\n{name} = _Withheld()" for name in sorted(withheld))
+        draws = {name for name in numbers if self._is_function(name) and self._imports([name], self.kit.package)}
+        return QuestionFile(
+            self.name,
+            for_students=self._text(visible).encode(),
+            for_graded_code=f"{self._text(numbers)}{_STAND_IN}{stand_ins}\n".encode(),
+            draws=frozenset(f"{self.module}.{name}" for name in draws),
+            withheld=frozenset(f"{self.module}.{name}" for name in withheld),
+            hidden=tuple(sorted(hidden - self._needs(visible))),
+        )
+
+    def _refuse_leaks(self, numbers: set[str], visible: set[str], hidden: set[str], checks: set[str]) -> None:
+        if given := hidden & checks & self._needs(visible):
+            raise self._fault(f"would give students the hidden check {min(given)}, since a visible one needs it")
+        behind_hidden = self._needs(hidden, stopping_at=visible)
+        if shared := set(filter(self._is_function, behind_hidden & self._needs(numbers))):
+            raise self._fault(
+                f"would give students the function {min(shared)}, which a hidden check uses, since their numbers need "
+                "it too. Draw the numbers without it, or if it gives nothing away, use a copy under another name"
+            )
+        if private := self._files_of(hidden) - self._files_of(visible):
+            raise self._fault(
+                f"uses {min(private)} for a hidden check, so students could get it. Put its contents in {self.name}"
+            )
+
+    def _own(self, full_names: Iterable[str]) -> set[str]:
+        parts = (name.split(".") for name in full_names)
+        found = {part[1] for part in parts if part[0] == self.module and len(part) > 1}
+        if "*" in found:
+            raise self._fault("is imported with `*`. Import by name, so that it is clear what students get")
+        return found & self.binders.keys()
+
+    def _needs(self, wanted: Iterable[str], stopping_at: Iterable[str] = ()) -> set[str]:
+        """These names, and all those of the file's that they rest on."""
+        found, waiting, passed_over = set[str](), set(wanted), set(stopping_at)
+        while waiting := waiting - found - passed_over:
+            found.add(name := waiting.pop())
+            for reading in (flow.of(names.as_text(statement)) for statement in self.binders[name]):
+                waiting |= (reading.reads | reading.in_functions) & self.binders.keys()
+        return found
+
+    def _statements(self, wanted: Iterable[str]) -> list[ast.stmt]:
+        needed = {statement for name in self._needs(wanted) for statement in self.binders[name]}
+        return [it for it in self.statements if it in needed or "__future__" in names.imported_by(it)]
+
+    def _text(self, wanted: Iterable[str]) -> str:
+        """Written out afresh, so that no comment goes with it."""
+        return ast.unparse(ast.Module(self._statements(wanted), [])) + "\n"
+
+    def _imports(self, wanted: Iterable[str], package: str) -> bool:
+        return any(names.is_within(module, [package]) for module in names.imported(self._text(wanted)))
+
+    def _is_function(self, name: str) -> bool:
+        statement = self.binders[name][0]
+        return isinstance(statement, ast.FunctionDef) or isinstance(getattr(statement, "value", None), ast.Lambda)
+
+    def _files_of(self, wanted: Iterable[str]) -> set[str]:
+        """The other files beside the master that they import, or name in a string."""
+        statements = self._statements(wanted)
+        paths = {module.replace(".", "/") for statement in statements for module in names.imported_by(statement)}
+        modules = {path + ending for path in paths for ending in (".py", "/__init__.py")}
+        texts = {text.rpartition("/")[2] for statement in statements for text in names.strings(statement)}
+        return {name for name in self.other_files if name in modules or name.rpartition("/")[2] in texts}
+
+
+def _counts(statement: ast.stmt) -> bool:
+    """A docstring, an assertion and a block for running it as a script change nothing for whoever imports it."""
+    is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    is_script = isinstance(statement, ast.If) and names.as_text(statement.test) == "__name__ == '__main__'"
+    return not (is_docstring or is_script or isinstance(statement, ast.Assert))
+
+
+def _only_names_things(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Assign | ast.AnnAssign):
+        stores = (node for node in ast.walk(statement) if isinstance(getattr(node, "ctx", None), ast.Store))
+        return not any(isinstance(node, ast.Attribute | ast.Subscript) for node in stores)
+    return isinstance(statement, (*names.IMPORTS, *names.DEFINITIONS)) and "*" not in names.bound_by(statement)
