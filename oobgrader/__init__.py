@@ -8,6 +8,7 @@ gradebook/    store marks and read them back
 lms/          collecting, rosters, extensions, and what is particular to each system
 export/       marks on their way out: into a grade sheet, or as CSV
 feedback/     a student's page or notebook, and the class report
+similarity/   work that is alike
 marking/      the page for marking by hand
 handout/      release, the zip, and a student's check
 """

@@ -36,6 +36,7 @@ class Oobtools(Configurable):
     answer_modules = List(Unicode(), help="Modules that students' code may not import.").tag(config=True)
     hand_out = Dict(List(Unicode()), help="By assignment, files that students get.").tag(config=True)
     keep_back = Dict(List(Unicode()), help="By assignment, files that students don't get.").tag(config=True)
+    public_masters = List(Unicode(), help="Assignments whose model answers students can find.").tag(config=True)
     readable = List(Unicode(), help="Folders outside the course that notebooks may read.").tag(config=True)
 
 

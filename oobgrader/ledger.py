@@ -23,6 +23,7 @@ from oobgrader.master.notebooks import Assignment
 from oobgrader.master.pictures import is_picture
 from oobgrader.master.plan import Plan
 from oobgrader.running.marking import Marked
+from oobgrader.similarity.models import ModelAnswers, are_public
 from oobgrader.submission import reading
 from oobgrader.submission.choose import Work, choose, extras_digest
 from oobgrader.submission.reading import UnreadableSubmission
@@ -52,6 +53,7 @@ class Ledger:
         self.entries, self.course, self.assignment = entries, entries.course, assignment
         self.name, self.settings = assignment.name, _settings_digest(self.course, assignment)
         self.released = {printable(name) for name in assignment.files if (assignment.release_folder / name).is_file()}
+        self.public_answers = ModelAnswers(assignment) if are_public(self.course, assignment) else None
         self.libraries: set[str] = set()
         self.written: dict[str, bool] = {}  # the pages of this run, each with whether it took the mark to be final
 
@@ -79,6 +81,7 @@ class Ledger:
                 job.record.settings = ""  # so that it is tried again
                 raise UnreadableSubmission("this student is not in the gradebook, and Autograde.create_student is off")
             job.works = choose(self.assignment, handed_in, self.course.directory.ignore, job.notes)
+            job.notes.concerns += self.public_answers.concerns(job.works) if self.public_answers else []
             job.record.extras = extras_digest(self.assignment, handed_in, job.works)
         except UnreadableSubmission as error:
             job.record.error = printable(str(error))[:1000]
@@ -215,7 +218,9 @@ def _settings_digest(course: Course, assignment: Assignment) -> str:
     chosen = [settings.answer_modules, settings.readable, settings.hand_out.get(name), settings.keep_back.get(name)]
     if any(chosen) or assignment.ignored_stderr:
         total.update(repr([chosen, assignment.ignored_stderr]).encode())
-    if any(course.library.name in source for source in sources):
+    if name in settings.public_masters:
+        total.update(b"public")
+    if assignment.questions or any(course.library.name in source for source in sources):
         for path in sorted(course.library.folder.rglob("*.py")):
             total.update(path.read_bytes())
     return total.hexdigest()

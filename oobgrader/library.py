@@ -27,6 +27,7 @@ class Library:
     may_hand_out: Callable[[str], bool]  # asked of a file of either package, such as "oobgrader/scoring.py"
     preparer: str  # a module whose `prepare(test)` does once what each student's judge would otherwise do
     own_numbers: OwnNumbers
+    public_checks: frozenset[str]  # the modules of checks whose assignments' masters anyone can read
 
     @property
     def name(self) -> str:

@@ -23,6 +23,7 @@ LIBRARY = Library(
         check_class="Value",
         sweeper="oobtools.checks.sweep",
     ),
+    public_checks=frozenset(f"oobtools.checks.{name}" for name in _ASSIGNMENTS),
 )
 
 

@@ -24,7 +24,7 @@ def assignment(marks: Sequence[Mark], target: Path) -> None:
         comments = "\n".join(f"{comment.title}: {comment.text}" for comment in result.comments)
         final = "no" if result.hold else "yes"
         rows.append([mark.id, result.score, result.max_score, result.status, note, mark.person.name, comments, final])
-    _write(["student_id", "score", "max_score", "status", "note", "name", "comments", "final"], rows, target)
+    write(["student_id", "score", "max_score", "status", "note", "name", "comments", "final"], rows, target)
 
 
 def term(students: Sequence[Student], maximums: Mapping[str, float], target: Path) -> None:
@@ -38,10 +38,10 @@ def term(students: Sequence[Student], maximums: Mapping[str, float], target: Pat
             row += [result.score, result.status] if result else [None, "" if student.doubt else "missing"]
         total = sum(result.score or 0 for result in student.results.values())
         rows.append([*row, total, sum(maximums.values()), student.note])
-    _write(["student_id", "name", "email", *headings, "total", "max_total", "note"], rows, target)
+    write(["student_id", "name", "email", *headings, "total", "max_total", "note"], rows, target)
 
 
-def _write(headings: list[str], rows: Iterable[Sequence[Cell]], target: Path) -> None:
+def write(headings: list[str], rows: Iterable[Sequence[Cell]], target: Path) -> None:
     if system := _system_of(target):
         raise UsageError(
             f"{target} is {system}'s grade sheet, and the plain export would overwrite it. "

@@ -48,12 +48,24 @@ class Lesson:
 def write(course: Course, name: str, results: Sequence[StudentResult]) -> Path:
     target = course.root / "reports" / f"{name}.html"
     has_groups = bool(marks.members(course, name, results))
-    save(target, page(name, results, roster.names(course, name), course.site_url, has_groups).encode(errors="replace"))
+    names, similar = roster.names(course, name), of_similar_work(course, name)
+    link = similar.name if similar.is_file() else ""
+    save(target, page(name, results, names, course.site_url, has_groups, link).encode(errors="replace"))
     return target
 
 
+def of_similar_work(course: Course, name: str) -> Path:
+    """Where `similar` writes its page."""
+    return course.root / "reports" / f"{name}-similar.html"
+
+
 def page(
-    name: str, results: Sequence[StudentResult], names: dict[str, str], site_url: str, has_groups: bool = False
+    name: str,
+    results: Sequence[StudentResult],
+    names: dict[str, str],
+    site_url: str,
+    has_groups: bool = False,
+    similar_work: str = "",
 ) -> str:
     scored = [result for result in results if result.score is not None]
     scores = [result.score for result in results if result.score is not None]
@@ -66,6 +78,7 @@ def page(
         results=results,
         names=names,
         has_groups=has_groups,
+        similar_work=similar_work,
         site_url=site_url.rstrip("/") if site_url.startswith(("https://", "http://")) else "",
         out_of=out_of,
         scores=scores,

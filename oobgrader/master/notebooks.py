@@ -82,6 +82,10 @@ class Master:
     def tests(self) -> list[MasterCell]:
         return [cell for cell in self.cells if cell.role == "test"]
 
+    @property
+    def language(self) -> str:
+        return self.released.metadata.get("kernelspec", {}).get("language", "python")
+
     def key(self, cell: MasterCell) -> CellKey:
         return CellKey(self.name, cell.name)
 
@@ -146,7 +150,7 @@ def shown_attachments(markdown: str, attachments: Mapping[str, object]) -> dict[
     return {name: attachments[name] for name in named}
 
 
-def load_assignment(course: Course, name: str) -> Assignment:
+def load_assignment(course: Course, name: str, in_any_language: bool = False) -> Assignment:
     course.require_assignment(name)
     files = source_files(course, name)
     timeout = preprocessors.Execute(config=course.config).timeout or 0
@@ -154,6 +158,9 @@ def load_assignment(course: Course, name: str) -> Assignment:
     ignoring = preprocessors.IgnorePattern(config=course.config)
     notebooks = {path: data for path, data in files.items() if path.endswith(".ipynb") and "/" not in path}
     masters = tuple(_prepare(course, path) for path in sorted(course.source(name).glob("[!.]*.ipynb")))
+    for master in (master for master in masters if master.language.lower() != "python" and not in_any_language):
+        path = course.source(name) / f"{master.name}.ipynb"
+        raise UsageError(f"{path} is in {master.language}, and only Python can be graded: use `nbgrader autograde`")
     beside = {path: data for path, data in files.items() if path not in notebooks}
     code, kit = [cell for master in masters for cell in master.cells if cell.kind == "code"], course.library.own_numbers
     question_files = questions.find(beside, [cell.released for cell in code], [cell.model for cell in code], kit)
@@ -209,9 +216,6 @@ def _prepare(course: Course, path: Path) -> Master:
         model, saved, released = _versions(course, path)
     except Exception as error:
         raise UsageError(f"nbgrader can't prepare {path}: {error or type(error).__name__}") from error
-    language = released.metadata.get("kernelspec", {}).get("language", "python")
-    if language.lower() != "python":
-        raise UsageError(f"{path} is in {language}, and only Python can be graded: use `nbgrader autograde`")
     for cell in (cell for cell in released.cells if "attachments" in cell):
         cell.attachments = nbformat.from_dict(shown_attachments(cell.source, cell.attachments))
     versions = zip(model.cells, saved.cells, released.cells, strict=True)

@@ -72,7 +72,7 @@ def _answers(check: Value, sheet: Sheet) -> tuple[np.ndarray, dict[str, np.ndarr
 
 def _findings_on_any(check: Value, drawn: list[list[Sheet]]) -> list[str]:
     """A check is tried on each kind of sheet that has the numbers it asks for."""
-    found, lacks = [], []
+    found, lacks = list[str](), []
     for sheets in drawn:
         try:
             found += findings(check, sheets)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from oobgrader import faults
-from oobtools.cli import give_back, grade, mark, publish, quiz, simulate, term
+from oobtools.cli import give_back, grade, mark, publish, quiz, similar, simulate, term
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="oobtools", description="Build, hand out and grade the course on out-of-bag error."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in (term, grade, mark, give_back, publish, quiz, simulate):
+    for group in (term, grade, mark, similar, give_back, publish, quiz, simulate):
         group.register(commands)
     arguments = parser.parse_args(argv)
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oobgrader.errors import UsageError
-from oobtools.cli.printing import command, count, course_with, list_under, shown, telling_moves
+from oobtools.cli.printing import command, count, course_with, list_under, require_ending, shown, telling_moves
 
 if TYPE_CHECKING:
     from oobgrader.course import Course
@@ -41,7 +41,7 @@ def _export(arguments: argparse.Namespace) -> None:
     if arguments.into and not arguments.name:
         raise UsageError("Say whose marks go into the sheet: `oobtools export NAME --into SHEET --output FILE`.")
     is_blackboards = arguments.into and arguments.into.suffix.lower() == ".xls"  # which is text, despite its name
-    _require_ending(arguments.output, ".csv", ".tsv", ".txt", *([".xls"] if is_blackboards else []))
+    require_ending(arguments.output, ".csv", ".tsv", ".txt", *([".xls"] if is_blackboards else []))
     if arguments.name:
         results = marks.to_return(course, arguments.name)
         if arguments.into:
@@ -140,7 +140,7 @@ def _feedback(arguments: argparse.Namespace) -> None:
     from oobgrader.feedback import feedback_zip, report
 
     target = arguments.output or course.root / "reports" / f"{name}-feedback.zip"
-    _require_ending(target, ".zip")
+    require_ending(target, ".zip")
     with course.lock():  # so that the pages and the results are of the same marks
         results = marks.to_return(course, name)
         rows = marks.by_student(course, name, results)
@@ -153,9 +153,3 @@ def _feedback(arguments: argparse.Namespace) -> None:
     list_under("No mark yet", _not_final([row for row in rows if row.result.score is None]))
     list_under("Send these yourself, from the zip's folder for each", packed.by_hand)
     list_under(OUT_OF_DATE.format(name), [r.student_id for r in results if r.needs_grading])
-
-
-def _require_ending(output: Path, usual: str, *others: str) -> None:
-    """The name must suit what is written, which also keeps a slip from overwriting a file of another kind."""
-    if output.suffix.lower() not in ("", usual, *others):
-        raise UsageError(f"This writes a {usual} file, so --output can't be {output}. End its name in {usual}.")

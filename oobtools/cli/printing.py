@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oobgrader.errors import UsageError
 from oobgrader.text import for_terminal
 from oobtools.cli.course import load_course
 
@@ -60,3 +61,9 @@ def list_under(heading: str, items: Iterable[str]) -> None:
     lines = [for_terminal(item) for item in items]
     if lines:
         print(f"{heading}:", *lines, sep="\n  ")
+
+
+def require_ending(output: Path, usual: str, *others: str) -> None:
+    """The name must suit what is written, which also keeps a slip from overwriting a file of another kind."""
+    if output.suffix.lower() not in ("", usual, *others):
+        raise UsageError(f"This writes a {usual} file, so --output can't be {output}. End its name in {usual}.")
