@@ -26,6 +26,7 @@ import psutil
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 
+from support import alike  # noqa: E402
 from support.classroom import NAME, Classroom, answer, graded, homework, locked  # noqa: E402
 
 from oobtools import simulation  # noqa: E402
@@ -97,14 +98,15 @@ def make_forest_class(root: Path, size: int) -> Classroom:
 
 
 def make_regression_class(root: Path, size: int) -> Classroom:
-    """The shipped `regression`. Each student has their own numbers, and two in five make named mistakes."""
+    """The shipped `regression`. Each student has their own numbers and code, and two in five make named mistakes."""
     master = json.loads((ROOT / "solutions/regression/regression.ipynb").read_bytes())
     room = Classroom(root, master["cells"])
     room.command("nbgrader", "generate_assignment", NAME)
     for number in range(size):
         student = f"student{number:04}"
-        notebook = room.solved().change("student-id", f"student_id = {student!r}")
-        for grade_id, source in simulation.mistaken_answers("regression", student).items() if number % 5 > 2 else ():
+        notebook, slips = room.blank(), simulation.slips_of("regression", student) if number % 5 > 2 else {}
+        code = alike.own_words("regression", sorted(alike.WRITTEN)[number % len(alike.WRITTEN)])
+        for grade_id, source in (simulation.by_hand("regression", student, slips) | code).items():
             notebook.change(grade_id, source)
         room.submit(student, notebook)
     return room

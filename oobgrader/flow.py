@@ -22,6 +22,7 @@ _AT_ONCE = ("<listcomp>", "<setcomp>", "<dictcomp>")
 @dataclass(frozen=True)
 class Flow:
     reads: frozenset[str]  # before it gives them values of its own
+    may_read: frozenset[str]  # those, and any that its strings name, since code may be given as text
     in_functions: frozenset[str]  # which its functions read, whenever they are called
     binds: frozenset[str]  # for certain, unless it stops at an error
     may_bind: frozenset[str]
@@ -41,7 +42,8 @@ def of(source: str) -> Flow:
         found.later |= names.words(source) if statements is None else set()
     for function in names.functions(source) if is_unclear or ">>>" in source else ():
         found.later |= _read_by_text(function)
-    return Flow(frozenset(found.at_once), frozenset(found.later), binds, names.bound(source), is_unclear)
+    reads = frozenset(found.at_once)
+    return Flow(reads, reads | names.in_strings(source), frozenset(found.later), binds, names.bound(source), is_unclear)
 
 
 def _read_by_text(function: ast.AST) -> set[str]:

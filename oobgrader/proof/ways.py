@@ -129,7 +129,8 @@ def _less_the_unconfirmed(outcome: Outcome) -> Plan | None:
         if original in failing:
             cells[original] = replace(plan.cells[original], way=Way.PLAIN)
         elif original.points and judges.score < original.points:
-            why = f"the model answer fails it there ({judges.obstacle or narration.briefly(judges)})"
+            cause = judges.obstacle or narration.briefly(judges)
+            why = f"the test works only in the notebook's own process (apart from that, it gives {cause})"
             cells[original] = replace(plan.cells[original], way=Way.PLAIN, why_plain=why)
     return plan.changing(cells) if cells else None
 

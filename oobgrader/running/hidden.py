@@ -160,7 +160,7 @@ class HiddenTests:
         """Returns whether the test reads a carried copy that it might tell from the original."""
         self.session.tell("student", messages.SetRandom(carried.random))
         source, reads_a_copy = self.attempt.source(test, "hidden"), False
-        read = flow.of(source).reads | names.in_strings(source) | self._in_hidden_functions()
+        read = flow.of(source).may_read | self._in_hidden_functions()
         for pickled, unreplaced in carried.variables:
             if wanted := read & unreplaced:
                 with self._housekeeping():
@@ -218,9 +218,8 @@ class HiddenTests:
             maybe_replaced |= visible.may_bind
             if not self._visible_report(cell).raised:
                 replaced |= visible.binds
-            read = hidden.reads | names.in_strings(attempt.source(cell, "hidden"))
-            by_hidden |= read - replaced
-            by_visible |= (read & maybe_replaced) - replaced  # a value can't be carried past that
+            by_hidden |= hidden.may_read - replaced
+            by_visible |= (hidden.may_read & maybe_replaced) - replaced  # a value can't be carried past that
         return frozenset(by_visible), frozenset(by_hidden)
 
     def _visible_report(self, cell: RebuiltCell) -> Report:

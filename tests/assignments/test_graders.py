@@ -25,10 +25,11 @@ def test_both_graders_mark_the_simulated_class_alike_and_fairly(name, tmp_path):
     tests = [c.metadata.nbgrader for c in master(name).cells if c.id.startswith("test-")]
     full = sum(test.points for test in tests)
     assert (right.score, right.status) == (full, "graded")
-    assert 0 < partly.score < full
+    assert 0 < partly.score < full and partly.status == "graded"
     assert (blank.score, blank.status) == (0, "review")
     for result in mistaken:
-        slips = {f"test-{cell}" for cell in simulation.mistaken_answers(name, result.student_id)}
+        slips = {f"test-{variable.replace('_', '-')}" for variable in simulation.slips_of(name, result.student_id)}
+        assert result.status == "graded"
         lost = {c.grade_id: c for c in result.cells if c.grade_id.startswith("test-") and c.score < c.max_score}
         if "test-my-gap" in lost:  # after reporting the winner's own score, the gap is 0, which takes no work
             assert [m.name for m in lost["test-my-reported"].mistakes] == ["the winner's own score reported"]

@@ -5,9 +5,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from support.assignments import NAMES, master, questions, run_model_answers
+from support import alike
+from support.assignments import NAMES, master, questions, run_master, run_model_answers
 
-from oobtools import problems
+from oobtools import problems, simulation
 from oobtools.checks import trees
 from oobtools.checks.function import Function
 from oobtools.checks.value import Value
@@ -47,6 +48,32 @@ def test_the_model_answers_pass_for_any_student(name, capsys):
     printed = capsys.readouterr().out
     assert "follows from" not in printed
     assert all(f"{question.name} " in printed for question in questions(name))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_masters_typed_numbers_earn_another_student_only_what_is_right_for_their_own(name):
+    typed, by_hand = {}, [question for question in questions(name) if question.name.startswith("my_")]
+    exec("\n".join(cell.source for cell in master(name).cells if cell.id.startswith("my-")), typed)
+    for problem in map(getattr(problems, name), range(40)):
+        for question in by_hand:
+            right = question.form.read(question.calculation.answer(**question.facts(problem)))
+            earlier = question.builds_on and typed[question.builds_on[1].name]
+            if not question.form.same(question.form.read(typed[question.name]), right):
+                told(question, problem, typed[question.name], after=lambda earlier=earlier: earlier)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_right_answers_of_many_styles_pass_whatever_seeds_a_course_gets(name):
+    tests = {cell.id: cell.source for cell in master(name).cells if "seed=" in cell.source}
+    for number, student in enumerate(sorted(alike.WRITTEN)[:: 16 if name == "forest" else 6]):
+        reseeded = {key: re.sub(r"seed=\d+", f"seed={10**11 + number}", text) for key, text in tests.items()}
+        run_master(name, simulation.by_hand(name, student, {}) | alike.own_words(name, student) | reseeded)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_shipped_check_and_mistake_sends_the_reader_to_the_book(name):
+    labels = {it.label for question in questions(name) for it in (question, *question.calculation.wrong)}
+    assert labels <= SECTIONS.keys()
 
 
 @each(Value)

@@ -152,6 +152,17 @@ def test_a_submodule_that_was_never_imported_is_noted(tmp_path):
     assert [who for who, it in results.items() if "without importing" in it.note] == ["short"]
 
 
+def test_a_submodule_that_only_a_kernel_may_have_loaded_costs_no_mark_unnoticed(tmp_path):
+    room = Classroom(tmp_path, [answer("a1", "found = True"), graded("t1", "assert found")])
+    uses = {"kernels": "http.client", "others": "wsgiref.util", "typo": "http.clint"}
+    for student, module in uses.items():
+        room.submit(student, room.solved().change("a1", f"import http, wsgiref\nfound = bool({module})"))
+    room.grade()
+    marked = {who: (it.score, it.status) for who, it in room.results().items()}
+    assert marked.pop("kernels") in [(1, "graded"), *[(0, "review")] * bool(room.options)]
+    assert marked == {"others": (0, "review"), "typo": (0, "graded")}
+
+
 def test_a_submodule_that_a_module_never_imported_is_noted(tmp_path):
     module = "import matplotlib\ndef figure(): return matplotlib.pyplot.gcf()\n"
     cells = [answer("a1", "drawn = True"), graded("t1", "assert drawn")]

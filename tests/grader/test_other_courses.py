@@ -320,7 +320,7 @@ def test_what_a_test_imports_from_oobtools_stays_with_the_judge(tmp_path):
 def test_student_ids(tmp_path):
     cells = [
         answer("student-id", "student_id = 'Model'"),
-        locked("problem", "target = len(str(student_id).strip())"),
+        locked("problem", "from oobtools.problems import Draws\ntarget = Draws('hw', student_id).integer(1, 99)"),
         answer("a", "length = target"),
         graded("t", "assert length == target"),
     ]

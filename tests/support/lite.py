@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import TimeoutError as PageTimeout
 from playwright.sync_api import expect
-from support import small_site
+from support import guide, small_site, term
 from support.assignments import NAMES, ROOT
 
 from oobgrader.files import save
@@ -41,10 +41,20 @@ def write_course(root):
     shutil.copytree(ROOT / "exercises", root / "exercises")
     for name, text in OWN.items():
         save(root / "exercises/own" / name, text.encode())
-    pages = {f"book/assignments/{name}": name for name in [*NAMES, "own"]}
+    shutil.copytree(_released_question(root / "_teaching"), root / "exercises/pension")
+    shutil.rmtree(root / "_teaching")
+    pages = {f"book/assignments/{name}": name for name in [*NAMES, "own", "pension"]}
     for page, name in pages.items():
         save(root / f"{page}.md", f"# The {name} assignment\n\n```{{handout}} {name}\n```\n".encode())
     small_site.write_toc(root, [*small_site.PAGES, *pages])
+
+
+def _released_question(course):
+    """The docs' example of an instructor's own question."""
+    term.make_course(course, pension=term.notebook(*guide.cells(guide.OWN_QUESTION)))
+    (course / "source/pension/annuity.py").write_text(guide.QUESTION_FILE)
+    subprocess.run([sys.executable, "-m", "oobtools", "release"], cwd=course, check=True, capture_output=True)
+    return course / "release/pension"
 
 
 def build(root):

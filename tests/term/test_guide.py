@@ -4,30 +4,17 @@ import json
 import re
 
 import pytest
-from support import lms
-from support.term import answered, cell, make_course, notebook, run
+from support import guide, lms
+from support.term import answered, make_course, notebook, run
 
 from oobtools import template
 
 pytestmark = pytest.mark.slow
 
-ROLES = {
-    "Read-only": {"locked": True},
-    "Autograded answer": {"solution": True},
-    "Autograded tests": {"grade": True, "locked": True},
-    "Manually graded answer": {"grade": True, "solution": True},
-}
-CELL = re.compile(r"^\*\*([\w -]+)\*\*, id `([\w-]+)`(?:, (\d+) points)?.*?^```(\w+)\n(.*?)\n```", re.M | re.S)
-
 
 def test_the_example_is_released_and_graded(tmp_path, capsys):
-    cells = [
-        cell(source, grade_id, "code" if language == "python" else language, **ROLES[kind], points=int(points or 0))
-        for kind, grade_id, points, language, source in CELL.findall(
-            (template.root() / "docs/writing-assignments.md").read_text()
-        )
-    ]
-    assert len(cells) == len(ROLES)
+    cells = guide.cells("An example")
+    assert len(cells) == 4
     course = make_course(tmp_path, coverage=notebook(*cells))
     status, said = run(course, capsys, "release", "coverage")
     assert status == 0 and "5 marks" in said, said

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -77,3 +78,11 @@ def test_the_workflow_publishes_the_site_and_nothing_else(new_course):
 def test_actionlint_accepts_the_workflow():
     done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_each_course_has_hidden_seeds_of_its_own_and_the_same_student_versions(new_course, tmp_path, capsys):
+    template.init(other := tmp_path / "other")
+    masters = [sorted(root.glob("solutions/*/*.ipynb")) for root in (template.root(), new_course, other)]
+    seeds = [re.findall(r"seed=(\d+)", "".join(path.read_text() for path in each)) for each in masters]
+    assert len(set().union(*seeds)) == 3 * len(seeds[0]) > 0
+    assert "exercises/regression unchanged" in run(other, capsys, "release", "regression")[1]

@@ -18,9 +18,9 @@ pytestmark = pytest.mark.slow
 
 SHIPPED = load_course(template.root())
 WITH_OWN_NUMBERS = [
-    cell("student_id = 'model'", "student-id", solution=True),
-    cell("assert student_id", "gave-an-id", grade=True, locked=True, points=1),
-    cell("size = len(student_id)", "own-numbers", locked=True),
+    cell("login = 'model'", "who", solution=True),
+    cell("assert login", "gave-an-id", grade=True, locked=True, points=1),
+    cell("from oobtools.problems import Draws\nsize = Draws('ps1', login).integer(1, 9)", "own-numbers", locked=True),
     cell("assert size", "empty", grade=True, locked=True, points=1),
 ]
 
@@ -152,3 +152,10 @@ def test_a_shipped_zip_holds_no_solution_or_hidden_test(name, tmp_path):
 def test_a_master_in_the_wrong_place_is_told_where_to_go(course, oobtools):
     (course / "source/ps2.ipynb").write_text(master())
     assert f"Save it as {course / 'source/ps2/ps2.ipynb'}" in oobtools("release", "ps2")[1]
+
+
+def test_a_module_that_the_notebook_writes_needs_no_package(tmp_path, capsys):
+    written = cell("%%writefile tools.py\n### BEGIN SOLUTION\nsize = 3\n### END SOLUTION", "module", solution=True)
+    test = cell("import tools\nassert tools.size == 3", "test", grade=True, locked=True, points=1)
+    status, said = run(make_course(tmp_path, ps1=notebook(written, test)), capsys, "release")
+    assert status == 0, said

@@ -1,6 +1,5 @@
 """One term, from `init` to the filled-in sheet, on the installed wheel with no environment activated."""
 
-import json
 import os
 import re
 import shutil
@@ -11,7 +10,7 @@ import venv
 import zipfile
 
 import pytest
-from support import lms
+from support import alike, lms
 from support.term import answered
 
 from oobgrader.running.processes import why_no_confinement
@@ -39,12 +38,6 @@ def install_wheel(folder):
     return folder / "bin/oobtools", packages / "oobtools"
 
 
-def model_functions(master):
-    cells = json.loads(master.read_bytes())["cells"]
-    answers = {cell["metadata"].get("nbgrader", {}).get("grade_id"): "".join(cell["source"]) for cell in cells}
-    return {name: source for name, source in answers.items() if re.search(r"^def .*BEGIN SOL", source, re.S | re.M)}
-
-
 def test_a_term(tmp_path):
     command, package = install_wheel(tmp_path / "environment")
     course = tmp_path / "course"
@@ -56,7 +49,8 @@ def test_a_term(tmp_path):
     succeed(command, "init", course, cwd=tmp_path, env=plain)
     bundled = package / "_course/solutions/regression/regression.ipynb"
     master = course / "solutions/regression/regression.ipynb"
-    assert master.read_bytes() == bundled.read_bytes() and (course / ".github/workflows/pages.yml").exists()
+    seedless = [re.sub(r"seed=\d+", "", path.read_text()) for path in (master, bundled)]
+    assert seedless[0] == seedless[1] and (course / ".github/workflows/pages.yml").exists()
 
     # Hand out and publish.
     oobtools("release", "regression")
@@ -72,7 +66,7 @@ def test_a_term(tmp_path):
     # Student 11 writes every function, 12 goes looking for the master, 13 hands in a scan, and 14 nothing.
     shutil.unpack_archive(offered, tmp_path / "student")
     blank = tmp_path / "student/regression.ipynb"
-    functions = model_functions(master)
+    functions = alike.own_words("regression", "student11")
     look = f"student_id = 'student12'\nprint(len(open({str(bundled)!r}).read()) * 1234567)"
     work = {
         lms.moodle(11, "final.ipynb"): answered(blank, **functions, **{"student-id": "student_id = 'student11'"}),

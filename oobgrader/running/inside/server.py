@@ -41,6 +41,8 @@ from oobgrader.running.inside.student import Student
 
 _SERVERS_ORDERS, _ORDERS = msgpack.Decoder(messages.ServerOrder), msgpack.Decoder(Order)
 _TO_JUDGE, _TO_STUDENT = msgpack.Decoder(messages.ToJudge), msgpack.Decoder(messages.ToStudent)
+# A Jupyter kernel has loaded these, so that a notebook can reach them by importing only their package.
+_IN_A_KERNEL = ("http.client", "http.server", "xmlrpc.client", "xmlrpc.server")
 # Run once in the server, so that no fork pays for first use.
 _WARM_UPS = {
     "numpy": "import numpy as n; n.testing.assert_allclose(n.ones(2), 1); n.ones(2) / 0; 1 / 0",
@@ -87,7 +89,7 @@ def _serve(shell: Shell, control: socket.socket, families: set[int], folder: Pat
     adapting.in_server(shell)
     confine.adopt_orphans()
     is_for_judges = False
-    _load(shell, ["matplotlib.pyplot"])
+    _load(shell, ["matplotlib.pyplot", *_IN_A_KERNEL])
     while True:
         text, descriptors, _, _ = socket.recv_fds(control, 1 << 20, 3)
         if not text:

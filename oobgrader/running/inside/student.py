@@ -19,7 +19,7 @@ from oobgrader.running.inside.messages import Leniency, Order, Report, ToStudent
 from oobgrader.running.inside.serving import Server
 from oobgrader.running.inside.shell import Execution, LeftOut, Shell, file_name
 from oobgrader.running.inside.snapshots import Forks
-from oobgrader.running.inside.submodules import Imports
+from oobgrader.running.inside.submodules import Imports, is_for_want_of_an_import
 from oobgrader.running.inside.worker import Worker, as_student_id, is_fit_for_an_id
 
 if TYPE_CHECKING:
@@ -166,5 +166,7 @@ class Student(Worker[ToStudent]):
         is_tests_own = bool(files & authors.tests) and not files & authors.students
         if isinstance(error, ImportError) and self.setup.answer_modules.includes(error.name or ""):
             captured.wanted_answers |= is_tests_own
+        elif is_for_want_of_an_import(error):
+            captured.lacked_access = True
         elif isinstance(error, (ModuleNotFoundError, PermissionError) if is_tests_own else _LACKS):
             captured.lacked_access |= not isinstance(error, TimeoutError)  # which a test's own alarm raises

@@ -1,12 +1,14 @@
-"""Notice a notebook using a submodule that it never imported, and that is there only because the server loaded it."""
+"""Notice a notebook using a submodule that it never imported. The server and Jupyter don't load the same ones."""
 
 import ast
 import inspect
 import sys
 from contextlib import suppress
 from functools import cached_property
+from importlib.machinery import PathFinder
 from itertools import accumulate, islice
 from pathlib import Path
+from types import ModuleType
 
 
 class Imports:
@@ -85,6 +87,14 @@ class Imports:
     def _places(self) -> dict[str, int]:
         """A module takes its place when its import ends, and so comes after all that it imports."""
         return {name: place for place, name in enumerate(islice(sys.modules, self.n_preloaded))}
+
+
+def is_for_want_of_an_import(error: BaseException) -> bool:
+    """Whether a submodule was used without its import. That works wherever something else has loaded it."""
+    if not (isinstance(error, AttributeError) and isinstance(error.obj, ModuleType) and error.name):
+        return False
+    folders = vars(error.obj).get("__path__")
+    return folders is not None and PathFinder.find_spec(f"{error.obj.__name__}.{error.name}", folders) is not None
 
 
 def _package(module: str) -> str:

@@ -11,7 +11,7 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from support import lite
-from support.assignments import ROOT, master
+from support.assignments import BY_HAND, ROOT, master
 from support.graders import marks_from_both
 from support.lite import SLOWLY, Student, served, sources
 
@@ -32,8 +32,7 @@ def graded(notebook, course):
 
 def test_a_student_finishes_regression_and_both_graders_give_the_total_that_was_shown(context, home, tmp_path):
     student = Student(context, home, "regression")
-    model = json.loads((ROOT / "solutions/regression/regression.ipynb").read_bytes())
-    answers = simulation.answers("regression", model, "student01")
+    answers = simulation.answers("regression", "student01")
     stubs = {name: text.splitlines()[0] for name, text in sources(RELEASED).items() if name in answers}
     slip = "my_counts = (problem.inbag > 0).sum(axis=1)"
     for name, code in (answers | {"my-counts": slip}).items():
@@ -182,6 +181,16 @@ def test_an_instructors_own_assignment_runs_and_an_endless_loop_can_be_stopped(c
     expect(student.total).to_be_empty()  # It has no cell that adds up marks.
 
 
+def test_an_instructors_own_question_names_a_mistake(context, home):
+    student = Student(context, home, "pension")
+    student.type("# Like this: student_id", "student_id = 'student01'")
+    due = "sum(problem.payment / (1 + problem.rate) ** t for t in range(problem.years))"
+    student.type("# The present value", f"my_value = {due}")
+    student.button("Run all").click()
+    student.sees("An annuity pays")
+    student.sees("my_value matches a known mistake: paid in advance")
+
+
 @pytest.mark.usefixtures("no_python")
 @pytest.mark.parametrize(("width", "height"), [(360, 640), (320, 568), (740, 360)])
 def test_a_phone_has_room_to_work(context, home, width, height):
@@ -225,7 +234,8 @@ numbers = repr([[plain(it) for it in vars(getattr(problems, name)(f"é{k}")).val
 @pytest.mark.parametrize("name", IN_BROWSER)
 def test_the_browsers_32_bit_python_gives_the_same_numbers_and_passes_the_model_answers(lite_site, name, tmp_path):
     cells = [cell for cell in master(name).cells if cell.cell_type == "code"]
-    code = "\n".join("student_id = f'é{k}'" if cell.id == "student-id" else cell.source for cell in cells)
+    written = {"student-id": "student_id = f'é{k}'", **BY_HAND[name]}
+    code = "\n".join(written.get(cell.id, cell.source) for cell in cells)
     program = f"name = {name!r}\n{NUMBERS}\nassert np.intp(0).nbytes == 4\n"
     program += f"for k in range(3):\n    exec({code!r}, {{'k': k}})\nprint(numbers)"
     (script := tmp_path / "program.py").write_text(program, encoding="utf-8")

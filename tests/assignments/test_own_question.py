@@ -1,0 +1,186 @@
+"""An instructor's own question, starting from the example in the docs."""
+
+import io
+import json
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from support import guide
+from support.classroom import needs_confinement
+from support.graders import marks_from_both
+from support.term import answered, cell, make_course, notebook, run
+
+from oobgrader.gradebook import totals
+from oobtools.cli.course import load_course
+
+pytestmark = pytest.mark.slow
+
+FILE = guide.QUESTION_FILE
+ARITHMETIC = re.compile(rb"\*\* ?-years|def right|paid in advance|first payment|valued at the end|s3cret")
+IMPORTED_ABOVE = {"sheet": "import annuity as a\nproblem = a.numbers(student_id)\nproblem"}
+
+
+def course_with(root, file=FILE, files=None, extra=(), **sources):
+    cells = guide.cells(guide.OWN_QUESTION)
+    for made in cells:
+        made["source"] = sources.get(made["metadata"]["nbgrader"]["grade_id"].replace("-", "_"), made["source"])
+    course = make_course(root, pension=notebook(*cells, *extra))
+    for name, text in {"annuity.py": file, **(files or {})}.items():
+        (course / "source/pension" / name).write_text(text)
+    return course
+
+
+def worth(student, first_payment=1):
+    """From what the student is shown, a payment at a time."""
+    exec(FILE, question := {"__name__": "builtins"})
+    shown = repr(question["numbers"](student))
+    payment, years, rate = map(float, re.search(r"pays (\d+) .* of (\d+) years, at ([\d.]+)%", shown).groups())
+    return round(sum(payment / (1 + rate / 100) ** (first_payment + year) for year in range(int(years))), 2)
+
+
+def hand_in(course, **answers):
+    for student, answer in answers.items():
+        (folder := course / "submitted" / student / "pension").mkdir(parents=True)
+        written = {"your-id": f"student_id = {student!r}", "value": answer}
+        (folder / "pension.ipynb").write_text(answered(course / "release/pension/pension.ipynb", **written))
+        (folder / "annuity.py").write_bytes((course / "release/pension/annuity.py").read_bytes())
+
+
+def hand_in_three(course):
+    values = {"right": worth("right"), "due": worth("due", first_payment=0), "pasted": worth("model-answers")}
+    hand_in(course, **{student: f"my_value = {value}" for student, value in values.items()})
+
+
+def results(course):
+    return {result.student_id: result for result in totals.read(load_course(course), "pension")}
+
+
+def unpacked(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return b"".join(map(archive.read, archive.namelist()))
+
+
+@pytest.mark.parametrize("is_hidden", [False, True])
+def test_the_example_is_released_graded_alike_by_both_graders_and_counted(tmp_path, capsys, is_hidden):
+    course = course_with(tmp_path / "ours", **({"test_value": guide.HIDDEN_TEST} if is_hidden else {}))
+    status, said = run(course, capsys, "release", "pension")
+    assert status == 0 and "Worth knowing" not in said and ("without present_value" in said) == is_hidden, said
+    hand_in_three(course)
+    marked = {student: (it.score, it.status) for student, it in marks_from_both(course, "pension").items()}
+    assert marked == {"right": (2, "graded"), "due": (0, "graded"), "pasted": (0, "graded")}
+    told = re.search(r"```text\n(.*)\nReread", guide.section(guide.OWN_QUESTION))[1]
+    page = (course / "feedback/due/pension/pension.html").read_text()
+    assert told in page and "Lecture 3" in page
+    assert re.search(r"Lecture 3.*paid in advance: 1 student", (course / "reports/pension.html").read_text(), re.S)
+
+    with zipfile.ZipFile(course / "handouts/pension.zip") as archive:
+        archive.extractall(home := tmp_path / "home")
+    (home / "pension.ipynb").write_bytes((course / "submitted/due/pension/pension.ipynb").read_bytes())
+    checked = subprocess.run(
+        [sys.executable, "-m", "oobtools", "check", "pension.ipynb"], cwd=home, capture_output=True
+    )
+    assert (told.encode() in checked.stdout) != is_hidden, checked
+
+
+@pytest.mark.parametrize("options", [pytest.param([], marks=needs_confinement), ["--unconfined"]])
+@pytest.mark.parametrize("imports", [{}, IMPORTED_ABOVE])
+def test_a_hidden_checks_arithmetic_reaches_no_student(tmp_path, capsys, options, imports):
+    file = (
+        '"""s3cret"""\n' + FILE.replace("    draw = ", "    # s3cret\n    draw = ") + "assert right(1, 1, 1) == 0.5\n"
+    )
+    test = re.sub(r"from .*\n\n", "a.", guide.HIDDEN_TEST) if imports else guide.HIDDEN_TEST
+    course = course_with(tmp_path, file, test_value=test, **imports)
+    assert run(course, capsys, "release", "pension")[0] == 0
+    look = "print('seen:', open('annuity.py').read())"
+    hand_in(course, looks=f"{look}\nmy_value = {worth('looks')}")
+    run(course, capsys, "grade", "pension", *options)
+    run(course, capsys, "feedback", "pension")
+    page = (course / "feedback/looks/pension/pension.html").read_bytes()
+    assert results(course)["looks"].score == 2 and b"An annuity pays {self" in page
+    received = [page, *(path.read_bytes() for path in (course / "release/pension").iterdir())]
+    received += [
+        unpacked((course / it).read_bytes()) for it in ("handouts/pension.zip", "reports/pension-feedback.zip")
+    ]
+    assert ARITHMETIC.search(file.encode()) and not any(map(ARITHMETIC.search, received))
+
+
+@needs_confinement
+def test_graded_code_cannot_borrow_a_visible_check_or_change_its_numbers(tmp_path, capsys):
+    course = course_with(tmp_path)
+    run(course, capsys, "release", "pension")
+    hand_in(
+        course,
+        borrows="import annuity\nmy_value = annuity.present_value.calculation.answer(**vars(problem))",
+        redraws=f"problem = numbers('model-answers')\nmy_value = {worth('model-answers')}",
+        checks=f"my_value = {worth('checks')}\nfrom annuity import present_value\npresent_value(problem, my_value)",
+        calls="from annuity import right\nmy_value = right(problem.payment, problem.years, problem.rate)",
+    )
+    run(course, capsys, "grade", "pension")
+    marked = {student: (it.score, it.status) for student, it in results(course).items()}
+    assert marked == {"checks": (2, "graded"), **dict.fromkeys(["borrows", "redraws", "calls"], (0, "review"))}
+
+
+def test_one_file_may_hold_a_visible_check_and_a_hidden_one(tmp_path, capsys):
+    file = FILE + "def s3cret(payment, years): return payment * years\n"
+    file += "years = Value('my_total', Calculation(s3cret, {}), Numbers('a sum'))\n"
+    test = guide.HIDDEN_TEST.replace("present_value", "years").replace("my_value", "my_total")
+    extra = [cell("my_total = problem.payment * problem.years", "total", solution=True)]
+    extra += [cell(test, "test-total", grade=True, locked=True, points=1)]
+    course = course_with(tmp_path, file, extra=extra)
+    status, said = run(course, capsys, "release", "pension")
+    given = (course / "release/pension/annuity.py").read_text()
+    assert status == 0 and "def right" in given and "s3cret" not in given, said
+
+
+def test_the_sweep_counts_the_ids_for_which_a_mistake_passes(tmp_path, capsys):
+    file = FILE.replace("right(payment, years, rate) * (1 + rate)", "right(payment, years, rate) + (years != 8)")
+    exec(file, question := {"__name__": "builtins"})
+    unlucky = [it for it in (f"student{number:02}" for number in range(1, 1001)) if question["numbers"](it).years == 8]
+    said = run(course_with(tmp_path, file), capsys, "release", "pension")[1]
+    assert '"paid in advance" gives the right answer' in said
+    assert f"for {len(unlucky)} of 1,000 IDs, such as {unlucky[0]}." in said
+
+
+HIDDEN = {"test_value": guide.HIDDEN_TEST}
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "why"),
+    [
+        (("integer(30, 90, 5)", "integer(0, 90, 5)"), {}, "my_value fails: ZeroDivisionError"),
+        (("draw.integer(8, 25)", "8 + hash(student_id) % 9"), {}, "doesn't always give an ID the same numbers"),
+        (("def right(payment, years,", "def right(payment, years, term,"), {}, "right takes term, but the facts"),
+        (("DUE = ", "print(1)\nDUE = "), {}, "can't be divided between students and the grader at line 23"),
+        (("DUE = ", "def right(): pass\nDUE = "), {}, "defines right a second time"),
+        (("DUE = ", "DUE = = "), {}, "annuity.py can't be read"),
+        (("    draw = ", "    right(1, 1, 1)\n    draw = "), HIDDEN, "would give students the function right"),
+        (("    draw = ", "    present_value\n    draw = "), HIDDEN, "the hidden check present_value"),
+        (("/ rate\n\n\nDUE", "/ rate + len(open('key.txt').read())\nDUE"), HIDDEN, "uses key.txt for a hidden check"),
+        (("", ""), {**HIDDEN, "sheet": "from annuity import numbers, present_value"}, "no visible test uses it"),
+        (("", ""), {"sheet": "from annuity import *"}, "Import by name"),
+    ],
+)
+def test_an_unsound_question_is_not_released(tmp_path, capsys, change, options, why):
+    course = course_with(tmp_path, FILE.replace(*change), {"key.txt": ""}, **options)
+    status, said = run(course, capsys, "release", "pension")
+    assert status == 1 and why in said and not (course / "release").exists(), said
+
+
+def test_the_numbers_must_be_drawn_in_a_locked_cell(tmp_path, capsys):
+    master = course_with(tmp_path) / "source/pension/pension.ipynb"
+    unlocked = json.loads(master.read_text())
+    unlocked["cells"][1]["metadata"] = {}
+    master.write_text(json.dumps(unlocked))
+    status, said = run(tmp_path, capsys, "release", "pension")
+    assert status == 1 and "Make it a read-only cell" in said
+
+
+def test_grade_says_if_the_whole_file_is_in_the_release_folder(tmp_path, capsys):
+    course = course_with(tmp_path, **HIDDEN)
+    run(course, capsys, "release", "pension")
+    hand_in_three(course)
+    (course / "release/pension/annuity.py").write_text(FILE)
+    assert "The release folder has all of annuity.py" in run(course, capsys, "grade", "pension", "--unconfined")[1]
