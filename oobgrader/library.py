@@ -13,7 +13,6 @@ GRADER = Path(__file__).resolve().parent
 class OwnNumbers:
     """How the package gives each student their own numbers, and checks what they work out from them."""
 
-    package: str  # which draws the numbers
     draws: frozenset[str]  # the full names of what it has for turning a student's ID into numbers
     checks: str  # the package of checks
     check_class: str  # a file beside the master that takes this from there is a question file

@@ -9,10 +9,12 @@ from oobgrader.course import Course
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.record import Record
 from oobgrader.lms import owners, roster
-from oobgrader.lms.people import Person, as_typed, grouped, words
+from oobgrader.lms.people import Person, composed, grouped, words
+from oobgrader.lms.system import Owner
 
 # Fewer strange IDs than these say nothing about the class, however small it is.
 _A_HABIT = 3
+_MOST_DIGITS = 12
 
 
 @dataclass
@@ -27,11 +29,11 @@ def assess(entries: Entries, records: Mapping[str, Record], wanted: Collection[s
     """`records` are those of all the work that is handed in. Only the `wanted` get a verdict."""
     typed = _typed_ids(records)
     # A record from before IDs were checked keeps the status that it had.
-    doubtful = [work for work in wanted if work in typed and records[work].id_cell and typed[work] != as_typed(work)]
+    doubtful = [work for work in wanted if work in typed and records[work].id_cell and typed[work] != _plain(work)]
     if not doubtful:
         return Ownership()
-    own = _ids_by_work(entries.course, entries.name, records)
-    strange = {work for work in typed if not _spellings(typed[work]) & own[work]}
+    own = _ids_by_work(entries.course, entries.name, owners.of(entries.course, entries.name, records))
+    strange = {work for work in typed if typed[work] not in own[work]}
     has_roster = bool(roster.remembered(entries.course, entries.name))
     is_habit = len(strange) > len(typed) / 2 and (len(strange) >= _A_HABIT or not has_roster)
     history, everyones, found = _history(entries) if is_habit else {}, set().union(*own.values()), Ownership()
@@ -52,35 +54,37 @@ def assess(entries: Entries, records: Mapping[str, Record], wanted: Collection[s
 def _typed_ids(records: Mapping[str, Record]) -> dict[str, str]:
     """A blank ID, or the model's, is a matter of its own."""
     real = {work: it for work, it in records.items() if all(one.kind is not Kind.MODELS_ID for one in it.concerns)}
-    return {work: as_typed(record.typed_id) for work, record in real.items() if record.typed_id}
+    return {work: _plain(record.typed_id) for work, record in real.items() if record.typed_id}
 
 
-def _ids_by_work(course: Course, name: str, works: Iterable[str]) -> dict[str, set[str]]:
+def _ids_by_work(course: Course, name: str, authors: Iterable[Owner]) -> dict[str, set[str]]:
     """All that the authors of each work are known by. That includes a name, where the LMS's number won't last."""
     lasting = [person for person in roster.remembered(course, name).values() if not person.one_off]
-    by_email = grouped((person for person in lasting if person.email), lambda person: as_typed(person.email))
+    by_email = grouped((person for person in lasting if person.email), lambda person: _plain(person.email))
     by_name = grouped(lasting, _name)
     found = defaultdict(set)
-    for owner in owners.of(course, name, works):
+    for owner in authors:
         person = owner.person
         if owner.work is None:
             continue
-        same = [person, *by_email.get(as_typed(person.email), [])]
+        same = [person, *by_email.get(_plain(person.email), [])]
         if person.one_off and person.name:
             same += by_name.get(_name(person), [])
             found[owner.work.id].add(f"\0{_name(person)}")  # which nobody can type as their ID
-        found[owner.work.id].update(*map(_ids, same), [] if owner.work.one_off else [as_typed(owner.work.id)])
+        found[owner.work.id].update(*map(_ids, same), [] if owner.work.one_off else [_plain(owner.work.id)])
     return found
 
 
 def _ids(person: Person) -> set[str]:
-    known = [person.email, *person.other_ids, "" if person.one_off else person.id]
-    return set().union(*(_spellings(as_typed(it)) for it in known if it))
-
-
-def _spellings(typed: str) -> set[str]:
     """An address often opens with its owner's login."""
-    return {typed, typed.partition("@")[0] or typed}
+    known = [person.email, *person.other_ids, "" if person.one_off else person.id]
+    return {_plain(spelling) for it in known for spelling in (it, it.partition("@")[0]) if spelling}
+
+
+def _plain(text: str) -> str:
+    """A spreadsheet drops leading zeros. Each spelling draws other numbers, so only a few zeros are allowed."""
+    text = composed(text).casefold()
+    return text.lstrip("0") or text if text.isdecimal() and len(text) <= _MOST_DIGITS else text
 
 
 def _name(person: Person) -> str:
@@ -92,7 +96,9 @@ def _history(entries: Entries) -> dict[str, list[tuple[float, str]]]:
     history = defaultdict(list)
     for name, records in entries.records_elsewhere().items():
         typed = _typed_ids(records)
-        for work, own in _ids_by_work(entries.course, name, records).items() if typed else ():
-            for known_by in own if work in typed else ():
+        authors = owners.of(entries.course, name, records) if typed else []
+        shared = {it.work.id for it in authors if it.work and it.through_group}  # its ID may be any member's
+        for work, own in _ids_by_work(entries.course, name, authors).items():
+            for known_by in own if work in typed and work not in shared else ():
                 history[known_by].append((records[work].first_graded, typed[work]))
     return history

@@ -1,5 +1,6 @@
 """Try each question file on many IDs, in a Python of its own. The course's library does the trying."""
 
+import json
 import os
 import subprocess
 import sys
@@ -29,13 +30,13 @@ def sweep(assignment: Assignment, kit: OwnNumbers) -> Iterator[str]:
     """Yields what is worth knowing, and refuses a question that can't give every student a fair mark."""
     drawings = [it for master in assignment.masters for it in typed_id.drawings(master, assignment.draws)]
     for question in assignment.questions:
-        own = [it for it in drawings if it.function in question.draws]
+        own = [it for it in drawings if it.function.startswith(f"{question.module}.")]
         if unlocked := [it.cell.name for it in own if it.cell.role not in ("locked", "test")]:
             raise UsageError(
                 f"{unlocked[0]} draws each student's numbers from {question.name}, and students could change it. "
                 "Make it a read-only cell, below the cell in which they type their ID."
             )
-        draws = sorted(question.draws or {it.function for it in drawings})
+        draws = sorted({it.function for it in own or drawings})
         as_graded = _run(kit, question, assignment.files, draws, hash_seed=1)
         as_handed_out = _run(kit, question, assignment.files | assignment.copies_for_students(), draws, hash_seed=2)
         if as_graded.sheets != as_handed_out.sheets:
@@ -51,7 +52,8 @@ def _run(kit: OwnNumbers, question: QuestionFile, files: dict[str, bytes], draws
         folder, outcome = Path(scratch, "files"), Path(scratch, "outcome.json")
         for name, content in files.items():
             save(folder / name, content)
-        command = [sys.executable, "-m", kit.sweeper, str(outcome), question.module, *draws]
+        asked = {"module": question.module, "draws": draws, "used": question.checks, "hidden": question.hidden}
+        command = [sys.executable, "-m", kit.sweeper, str(outcome), json.dumps(asked)]
         environment = {**os.environ, "PYTHONHASHSEED": str(hash_seed)}
         try:
             done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, timeout=_MOST_SECONDS)

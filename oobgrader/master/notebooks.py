@@ -176,7 +176,7 @@ def load_assignment(course: Course, name: str, in_any_language: bool = False) ->
         markers=markers(course),
         digest=digest(files),
         questions=question_files,
-        draws=kit.draws.union(*(question.draws for question in question_files)),
+        draws=questions.draws(beside, kit),
     )
 
 

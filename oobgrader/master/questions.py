@@ -4,7 +4,7 @@ Nobody is given the file itself. Each reader gets a copy that is built from the 
 """
 
 import ast
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from oobgrader import flow, names
@@ -27,8 +27,8 @@ class QuestionFile:
     name: str
     for_students: bytes  # what the student version uses
     for_graded_code: bytes  # the numbers alone
-    draws: frozenset[str]  # the full names of its functions that turn an ID into numbers
     withheld: frozenset[str]  # the full names of what only the judge may use
+    checks: tuple[str, ...]  # those that the masters use
     hidden: tuple[str, ...]  # what the masters use, and students don't get
 
     @property
@@ -40,13 +40,48 @@ def find(
     files: Mapping[str, bytes], released: Sequence[str], whole: Sequence[str], kit: OwnNumbers
 ) -> tuple[QuestionFile, ...]:
     """`released` and `whole` are the masters' code cells, as students get them and with all that is hidden."""
-    scripts = {name: data.decode("utf-8-sig", "replace") for name, data in files.items() if name.endswith(".py")}
-    found = (name for name, text in sorted(scripts.items()) if _has_checks(text, kit))
+    found = (name for name, text in sorted(_scripts(files).items()) if _has_checks(text, kit))
     return tuple(_Splitter(name, files, kit).split(released, whole) for name in found)
 
 
+def draws(files: Mapping[str, bytes], kit: OwnNumbers) -> frozenset[str]:
+    """The full names of the library's calls that draw numbers, and of whatever beside the master leads to them."""
+    scripts = {name.removesuffix(".py").replace("/", "."): text for name, text in _scripts(files).items()}
+    found = set(kit.draws)
+    while more := {it for module, text in scripts.items() for it in _leading_to(found, module, text)} - found:
+        found |= more
+    return frozenset(found)
+
+
+def _leading_to(known: set[str], module: str, text: str) -> Iterator[str]:
+    """What a module imports of these, and its functions and classes that call one or derive from one."""
+    if not any(name.partition(".")[0] in text for name in known):
+        return
+    imported = {node: name for _, node, name in names.full_names([text])}
+    for statement in names.parse(text) or ():
+        if isinstance(statement, ast.ImportFrom):
+            taken = (it for it in statement.names if f"{statement.module}.{it.name}" in known)
+            yield from (f"{module}.{alias.asname or alias.name}" for alias in taken)
+        elif isinstance(statement, names.DEFINITIONS):
+            called = [it.func for it in ast.walk(statement) if isinstance(it, ast.Call)]
+            used = statement.bases if isinstance(statement, ast.ClassDef) else called
+            if any(imported.get(it, f"{module}.{names.as_text(it)}") in known for it in used):
+                yield f"{module}.{statement.name}"
+
+
+def _imports_any(modules: Iterable[str], packages: Collection[str]) -> bool:
+    return any(names.is_within(module, packages) for module in modules)
+
+
+def _scripts(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: data.decode("utf-8-sig", "replace") for name, data in files.items() if name.endswith(".py")}
+
+
 def _has_checks(text: str, kit: OwnNumbers) -> bool:
-    return kit.check_class in text and any(names.is_within(module, [kit.checks]) for module in names.imported(text))
+    if kit.checks.rpartition(".")[2] not in text:
+        return False
+    used = names.imported(text) | {name for _, _, name in names.full_names([text])}
+    return _imports_any((name for name in used if name.endswith((f".{kit.check_class}", ".*"))), [kit.checks])
 
 
 class _Splitter:
@@ -93,13 +128,12 @@ class _Splitter:
         self._refuse_leaks(numbers, visible, hidden, checks)
         withheld = taken - self._needs(numbers)
         stand_ins = "".join(f"\n{name} = _Withheld()" for name in sorted(withheld))
-        draws = {name for name in numbers if self._is_function(name) and self._imports([name], self.kit.package)}
         return QuestionFile(
             self.name,
             for_students=self._text(visible).encode(),
             for_graded_code=f"{self._text(numbers)}{_STAND_IN}{stand_ins}\n".encode(),
-            draws=frozenset(f"{self.module}.{name}" for name in draws),
             withheld=frozenset(f"{self.module}.{name}" for name in withheld),
+            checks=tuple(sorted(taken & checks)),
             hidden=tuple(sorted(hidden - self._needs(visible))),
         )
 
@@ -107,12 +141,18 @@ class _Splitter:
         if given := hidden & checks & self._needs(visible):
             raise self._fault(f"would give students the hidden check {min(given)}, since a visible one needs it")
         behind_hidden = self._needs(hidden, stopping_at=visible)
-        if shared := set(filter(self._is_function, behind_hidden & self._needs(numbers))):
+        its_own = [statement for name in behind_hidden - self._needs(numbers) for statement in self.binders[name]]
+        attributes = {it.attr for statement in its_own for it in ast.walk(statement) if isinstance(it, ast.Attribute)}
+        shared = set(filter(self._is_function, behind_hidden & self._needs(numbers)))
+        if shared := shared | (attributes & self._methods(numbers)):
             raise self._fault(
                 f"would give students the function {min(shared)}, which a hidden check uses, since their numbers need "
                 "it too. Draw the numbers without it, or if it gives nothing away, use a copy under another name"
             )
-        if private := self._files_of(hidden) - self._files_of(visible):
+        # Students get another file whole or not at all. A table may serve both them and the check, but not a module.
+        files = self._files_of(statement for name in behind_hidden for statement in self.binders[name])
+        data = {name for name in self._files_of(self._statements(visible)) if not name.endswith(".py")}
+        if private := files - data:
             raise self._fault(
                 f"uses {min(private)} for a hidden check, so students could get it. Put its contents in {self.name}"
             )
@@ -142,15 +182,19 @@ class _Splitter:
         return ast.unparse(ast.Module(self._statements(wanted), [])) + "\n"
 
     def _imports(self, wanted: Iterable[str], package: str) -> bool:
-        return any(names.is_within(module, [package]) for module in names.imported(self._text(wanted)))
+        return _imports_any(names.imported(self._text(wanted)), [package])
+
+    def _methods(self, wanted: Iterable[str]) -> set[str]:
+        classes = (it for it in self._statements(wanted) if isinstance(it, ast.ClassDef))
+        return {it.name for each in classes for it in each.body if isinstance(it, ast.FunctionDef)}
 
     def _is_function(self, name: str) -> bool:
         statement = self.binders[name][0]
         return isinstance(statement, ast.FunctionDef) or isinstance(getattr(statement, "value", None), ast.Lambda)
 
-    def _files_of(self, wanted: Iterable[str]) -> set[str]:
+    def _files_of(self, some: Iterable[ast.stmt]) -> set[str]:
         """The other files beside the master that they import, or name in a string."""
-        statements = self._statements(wanted)
+        statements = list(some)
         paths = {module.replace(".", "/") for statement in statements for module in names.imported_by(statement)}
         modules = {path + ending for path in paths for ending in (".py", "/__init__.py")}
         texts = {text.rpartition("/")[2] for statement in statements for text in names.strings(statement)}

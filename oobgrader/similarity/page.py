@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +51,10 @@ def _nearest(digests: frozenset[int], pieces: Pieces) -> Piece:
 
 
 def _side(piece: Piece, shared: frozenset[int]) -> Side:
-    marked = {at for run in piece.runs() if run.digest in shared for at in range(run.start, run.end)}
+    marked = set[int]()
+    for one, next_one in {it for run in piece.runs() if run.digest in shared for it in pairwise(run.tokens)}:
+        between = piece.text[one.end : next_one.start]
+        gap = len(between) - len(between.lstrip("()")) if "\n" in between else len(between)  # no comment is marked
+        marked.update(range(one.start, one.end + gap), range(next_one.start, next_one.end))
     parts = groupby(enumerate(piece.text), key=lambda it: it[0] in marked)
     return Side(piece.title, bool(piece.language), [(it, "".join(letter for _, letter in some)) for it, some in parts])

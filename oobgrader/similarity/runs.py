@@ -30,8 +30,7 @@ class Token(NamedTuple):
 
 class Run(NamedTuple):
     digest: int
-    start: int
-    end: int
+    tokens: Sequence[Token]
 
 
 def of(text: str, language: str, given: str = "", own_attributes: Collection[str] = ()) -> list[Run]:
@@ -41,7 +40,7 @@ def of(text: str, language: str, given: str = "", own_attributes: Collection[str
     # A short answer is one run. A run of nothing but values is data, or a result that all should share.
     windows = (tokens[start : start + length] for start in range(max(len(tokens) - length, 0) + 1))
     telling = (it for it in windows if len(it) >= length / 2 and sum(token.is_word for token in it) > 1)
-    return [Run(_digest(window), window[0].start, window[-1].end) for window in telling]
+    return [Run(_digest(window), window) for window in telling]
 
 
 def own_lines(text: str, language: str, given: str, own_attributes: Collection[str] = ()) -> list[list[Token]]:

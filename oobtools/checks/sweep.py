@@ -1,19 +1,20 @@
-"""Try an instructor's question file on many IDs. `release` runs this as: OUTCOME.json MODULE [DRAW ...]."""
+"""Try an instructor's question file on many IDs. `release` runs this as: OUTCOME.json ARGUMENTS_AS_JSON."""
 
 import hashlib
 import json
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib import import_module
 from inspect import signature
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
 
-from oobtools.checks.forms import missing
+from oobtools.checks.forms import Unreadable, missing
 from oobtools.checks.value import Value
 from oobtools.mistakes import MissingFacts
 from oobtools.problems.sheet import Sheet
@@ -83,12 +84,30 @@ def _findings_on_any(check: Value, drawn: list[list[Sheet]]) -> list[str]:
     return found if drawn else [f"{check.name} was not tried on other IDs, since no cell draws numbers from an ID."]
 
 
-def sweep(module: str, draws: list[str]) -> dict[str, object]:
-    checks = [it for it in vars(import_module(module)).values() if isinstance(it, Value)]
+def _refuse_an_answer_on_the_sheet(check: Value, sheets: list[Sheet]) -> None:
+    """Students have the code that makes their sheet."""
+    for name in vars(sheets[0]):
+        with suppress(Unreadable, MissingFacts):
+            if all(check.form.same(check.form.read(getattr(it, name)), _answers(check, it)[0]) for it in sheets):
+                raise Unsound(
+                    f"{check.name} is hidden, but its right answer is the sheet's {name}, which students get."
+                )
+
+
+def sweep(module: str, draws: list[str], used: list[str], hidden: list[str]) -> dict[str, object]:
+    """`used` are the names that the tests take as checks, and `hidden` those that students don't get."""
+    defined = vars(import_module(module))
+    if others := [name for name in used if name in defined and not isinstance(defined[name], Value)]:
+        return {
+            "fault": f"the notebook uses {others[0]}, which is not a Value. Import each check by a name of its own."
+        }
+    checks = {name: it for name, it in defined.items() if isinstance(it, Value)}
     functions = [it for it in map(resolve_name, draws) if _takes_an_id_alone(it)]
     try:
         drawn = list(map(sheets_of, functions))
-        found = [finding for check in checks for finding in _findings_on_any(check, drawn)]
+        found = [finding for check in checks.values() for finding in _findings_on_any(check, drawn)]
+        for name, sheets in product(checks.keys() & hidden, drawn):
+            _refuse_an_answer_on_the_sheet(checks[name], sheets)
     except Unsound as fault:
         return {"fault": str(fault)}
     return {"findings": found, "sheets": hashlib.sha256(repr(drawn).encode()).hexdigest()}
@@ -103,4 +122,4 @@ def _takes_an_id_alone(function: Callable[..., object]) -> bool:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(json.dumps(sweep(sys.argv[2], sys.argv[3:])))
+    Path(sys.argv[1]).write_text(json.dumps(sweep(**json.loads(sys.argv[2]))))

@@ -90,8 +90,8 @@ class Value:
                     )
                 if self._is_published(problem, given) and question._is_published(problem, question.form.read(earlier)):
                     raise WrongAnswer(
-                        f"{self.name} follows from your {question.name}, but both are the published answers for "
-                        f"another ID. Put {question.name} right first, from your own numbers.",
+                        f"{self.name} follows from your {question.name}, but neither is worked from your own "
+                        f"numbers. Put {question.name} right first.",
                         question.label,
                     )
                 print(f"{self.name} follows from your {question.name}, and earns its marks.")

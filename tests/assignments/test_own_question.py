@@ -10,7 +10,7 @@ import zipfile
 import pytest
 from support import guide
 from support.classroom import needs_confinement
-from support.graders import marks_from_both
+from support.graders import UNCONFINED, marks_from_both
 from support.term import answered, cell, make_course, notebook, run
 
 from oobgrader.gradebook import totals
@@ -145,6 +145,8 @@ def test_the_sweep_counts_the_ids_for_which_a_mistake_passes(tmp_path, capsys):
 
 
 HIDDEN = {"test_value": guide.HIDDEN_TEST}
+WITH_A_METHOD = FILE.replace("    def blocks", "    def value(self): return 1\n    def blocks")
+AS_A_METHOD = (FILE, WITH_A_METHOD.replace("Calculation(right,", "Calculation(lambda problem: problem.value(),"))
 
 
 @pytest.mark.parametrize(
@@ -161,12 +163,35 @@ HIDDEN = {"test_value": guide.HIDDEN_TEST}
         (("/ rate\n\n\nDUE", "/ rate + len(open('key.txt').read())\nDUE"), HIDDEN, "uses key.txt for a hidden check"),
         (("", ""), {**HIDDEN, "sheet": "from annuity import numbers, present_value"}, "no visible test uses it"),
         (("", ""), {"sheet": "from annuity import *"}, "Import by name"),
+        (
+            ("DUE = ", "from shared import LOW as wrong2\nDUE = wrong2 and "),
+            HIDDEN,
+            "uses shared.py for a hidden check",
+        ),
+        (AS_A_METHOD, HIDDEN, "would give students the function value"),
+        (("Calculation(right,", "Calculation(lambda payment: payment,"), HIDDEN, "is the sheet's payment"),
+        (("decimals=2))", "decimals=2)),"), {}, "present_value, which is not a Value"),
     ],
 )
 def test_an_unsound_question_is_not_released(tmp_path, capsys, change, options, why):
-    course = course_with(tmp_path, FILE.replace(*change), {"key.txt": ""}, **options)
+    course = course_with(tmp_path, FILE.replace(*change), {"key.txt": "", "shared.py": "LOW = 1"}, **options)
     status, said = run(course, capsys, "release", "pension")
     assert status == 1 and why in said and not (course / "release").exists(), said
+
+
+def test_the_numbers_may_have_a_module_of_their_own(tmp_path, capsys):
+    numbers, _, check = FILE.partition("def right")
+    imports, _, numbers = numbers.partition("\n")
+    sheet = "from sheets import numbers\nproblem = numbers(student_id)"
+    helper = "from oobtools.checks import regression\nprint(ValueError)"  # which is no question file
+    files = {"sheets.py": numbers, "helper.py": helper}
+    course = course_with(tmp_path, f"{imports}\ndef right{check}", files, sheet=sheet, **HIDDEN)
+    status, said = run(course, capsys, "release", "pension")
+    assert status == 0 and "Worth knowing" not in said and not (course / "release/pension/annuity.py").exists(), said
+    (folder := course / "submitted/a/pension").mkdir(parents=True)
+    (folder / "pension.ipynb").write_text(answered(course / "source/pension/pension.ipynb", **{"test-value": ""}))
+    assert "reserved for the model answers" in run(course, capsys, "grade", "pension", *UNCONFINED)[1]
+    assert results(course)["a"].score == 2
 
 
 def test_the_numbers_must_be_drawn_in_a_locked_cell(tmp_path, capsys):

@@ -55,10 +55,10 @@ def test_any_of_a_students_ids_will_do_and_no_other(course, oobtools, grade):
     sheet = [[*row, f"s{row[1]}@example.edu" if row[1] else ""] for row in lms.canvas_sheet(range(11, 20))]
     oobtools("roster", lms.write_sheet(course / "sheet.csv", sheet))
     own = {11: 11, 12: " Student12", 13: "139", 14: "S14@example.edu", 15: "s15"}
-    said = grade("ps1", own | {16: "student19", 17: "last-years-friend"})
-    assert reviews(course, "ps1") == {"16": ["not_their_id"], "17": ["not_their_id"]}
-    assert "last-years-friend, is not one that the roster has" in said and ONCE not in said
-    oobtools("accept", "ps1", "16")
+    said = grade("ps1", own | {16: "student19", 17: "last-years-friend", 18: "s18@4711"})
+    assert reviews(course, "ps1") == {student: ["not_their_id"] for student in ("16", "17", "18")}
+    assert "last-years-friend, is not one that the roster or" in said and ONCE not in said
+    oobtools("accept", "ps1", "16", "18")
     assert list(reviews(course, "ps1")) == ["17"]
     assert "last-years-friend, is not" not in (course / "feedback/17/ps1/ps1.html").read_text()
 
@@ -68,6 +68,14 @@ def test_a_group_may_give_any_members_id(course, oobtools, grade):
     oobtools("roster", lms.write_sheet(course / "teams.csv", rows), "--column", "id", "--groups", "team")
     grade("ps1", {11: "n14", 12: "15", 13: "n11"})
     assert reviews(course, "ps1") == {"13": ["not_their_id"]}
+
+
+def test_a_groups_id_is_not_held_against_its_members_later(course, oobtools, grade):
+    rows = [["id", "team"], *([str(number), f"T{number % 3}"] for number in range(11, 17))]
+    oobtools("roster", lms.write_sheet(course / "teams.csv", rows), "--groups", "team", "--assignment", "ps1")
+    grade("ps1", {number: f"own{number}" for number in (11, 12, 13)})
+    grade("ps2", {number: f"own{number}" for number in range(11, 17)})
+    assert not reviews(course, "ps2")
 
 
 def test_moodles_numbers_lead_to_the_terms_roster(course, oobtools, grade):
