@@ -32,8 +32,9 @@ def assess(entries: Entries, records: Mapping[str, Record], wanted: Collection[s
     doubtful = [work for work in wanted if work in typed and records[work].id_cell and typed[work] != _plain(work)]
     if not doubtful:
         return Ownership()
-    own = _ids_by_work(entries.course, entries.name, owners.of(entries.course, entries.name, records))
-    strange = {work for work in typed if typed[work] not in own[work]}
+    authors = owners.of(entries.course, entries.name, records)
+    own, teammates = _ids_by_work(entries.course, entries.name, authors), _ids_of_teammates(authors)
+    strange = {work for work in typed if typed[work] not in own[work] | teammates.get(work, set())}
     has_roster = bool(roster.remembered(entries.course, entries.name))
     is_habit = len(strange) > len(typed) / 2 and (len(strange) >= _A_HABIT or not has_roster)
     history, everyones, found = _history(entries) if is_habit else {}, set().union(*own.values()), Ownership()
@@ -72,6 +73,15 @@ def _ids_by_work(course: Course, name: str, authors: Iterable[Owner]) -> dict[st
             same += by_name.get(_name(person), [])
             found[owner.work.id].add(f"\0{_name(person)}")  # which nobody can type as their ID
         found[owner.work.id].update(*map(_ids, same), [] if owner.work.one_off else [_plain(owner.work.id)])
+    return found
+
+
+def _ids_of_teammates(authors: Iterable[Owner]) -> dict[str, set[str]]:
+    """By work. Several members of a group may each have handed in."""
+    found: dict[str, set[str]] = {}
+    for members in grouped((it for it in authors if it.person.group), lambda it: it.person.group).values():
+        ids = set[str]().union(*(_ids(it.person) for it in members))
+        found |= {it.work.id: ids for it in members if it.work}
     return found
 
 

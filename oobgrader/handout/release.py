@@ -70,8 +70,8 @@ def release(course: Course, name: str) -> Released:
     marks = sum(cell.points or 0 for master in assignment.masters for cell in master.cells)
     is_proved = not any(cell.is_unproved or cell.models_failure for cell in plan.cells.values())
     kept_back = [f"{file} ({_why_kept_back(use)})" for file, use in sorted(plan.files.items()) if not use.is_handed_out]
-    hidden = {it.name: f" (without {', '.join(it.hidden)})" for it in assignment.questions if it.hidden}
-    handed_out = sorted(file + hidden.get(file, "") for file, use in plan.files.items() if use.is_handed_out)
+    parts = {it.name: f" (only {', '.join(it.given)})" for it in assignment.questions}
+    handed_out = sorted(file + parts.get(file, "") for file, use in plan.files.items() if use.is_handed_out)
     return Released(folder, zip_path, bool(stale) or any(written), marks, is_proved, handed_out, kept_back, notices)
 
 

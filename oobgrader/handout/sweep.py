@@ -13,7 +13,7 @@ import msgspec
 from oobgrader.errors import UsageError
 from oobgrader.files import save
 from oobgrader.library import OwnNumbers
-from oobgrader.master import typed_id
+from oobgrader.master import questions, typed_id
 from oobgrader.master.notebooks import Assignment
 from oobgrader.master.questions import QuestionFile
 
@@ -29,6 +29,11 @@ class _Swept(msgspec.Struct):
 def sweep(assignment: Assignment, kit: OwnNumbers) -> Iterator[str]:
     """Yields what is worth knowing, and refuses a question that can't give every student a fair mark."""
     drawings = [it for master in assignment.masters for it in typed_id.drawings(master, assignment.draws)]
+    code = [cell for master in assignment.masters for cell in master.cells if cell.kind == "code"]
+    for cell in (cell for cell in code if questions.has_checks(cell.model, kit)):
+        yield f"The check in {cell.name} was not tried on many IDs. Move it to a question file, where it would be."
+    for drawing in (it for it in drawings if assignment.questions and not it.takes_the_id_alone):
+        yield f"{drawing.cell.name} draws from more than an ID, so the checks were not tried on numbers drawn that way."
     for question in assignment.questions:
         own = [it for it in drawings if it.function.startswith(f"{question.module}.")]
         if unlocked := [it.cell.name for it in own if it.cell.role not in ("locked", "test")]:
@@ -52,7 +57,7 @@ def _run(kit: OwnNumbers, question: QuestionFile, files: dict[str, bytes], draws
         folder, outcome = Path(scratch, "files"), Path(scratch, "outcome.json")
         for name, content in files.items():
             save(folder / name, content)
-        asked = {"module": question.module, "draws": draws, "used": question.checks, "hidden": question.hidden}
+        asked = {"module": question.module, "draws": draws, "used": question.checks, "given": question.given}
         command = [sys.executable, "-m", kit.sweeper, str(outcome), json.dumps(asked)]
         environment = {**os.environ, "PYTHONHASHSEED": str(hash_seed)}
         try:

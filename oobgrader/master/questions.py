@@ -18,7 +18,7 @@ class _Withheld:
         return object.__getattribute__(self, name) if name.startswith("_") else self
 
     def __call__(self, *arguments, **options):
-        raise ImportError("only a test can use this while the notebook is graded", name=__name__)
+        raise ImportError("only a test can use this during grading, so answer without it", name=__name__)
 """
 
 
@@ -29,6 +29,7 @@ class QuestionFile:
     for_graded_code: bytes  # the numbers alone
     withheld: frozenset[str]  # the full names of what only the judge may use
     checks: tuple[str, ...]  # those that the masters use
+    given: tuple[str, ...]  # what it defines that students get
     hidden: tuple[str, ...]  # what the masters use, and students don't get
 
     @property
@@ -40,7 +41,7 @@ def find(
     files: Mapping[str, bytes], released: Sequence[str], whole: Sequence[str], kit: OwnNumbers
 ) -> tuple[QuestionFile, ...]:
     """`released` and `whole` are the masters' code cells, as students get them and with all that is hidden."""
-    found = (name for name, text in sorted(_scripts(files).items()) if _has_checks(text, kit))
+    found = (name for name, text in sorted(_scripts(files).items()) if has_checks(text, kit))
     return tuple(_Splitter(name, files, kit).split(released, whole) for name in found)
 
 
@@ -77,7 +78,7 @@ def _scripts(files: Mapping[str, bytes]) -> dict[str, str]:
     return {name: data.decode("utf-8-sig", "replace") for name, data in files.items() if name.endswith(".py")}
 
 
-def _has_checks(text: str, kit: OwnNumbers) -> bool:
+def has_checks(text: str, kit: OwnNumbers) -> bool:
     if kit.checks.rpartition(".")[2] not in text:
         return False
     used = names.imported(text) | {name for _, _, name in names.full_names([text])}
@@ -134,6 +135,9 @@ class _Splitter:
             for_graded_code=f"{self._text(numbers)}{_STAND_IN}{stand_ins}\n".encode(),
             withheld=frozenset(f"{self.module}.{name}" for name in withheld),
             checks=tuple(sorted(taken & checks)),
+            given=tuple(
+                sorted(it for it in self._needs(visible) if not isinstance(self.binders[it][0], names.IMPORTS))
+            ),
             hidden=tuple(sorted(hidden - self._needs(visible))),
         )
 

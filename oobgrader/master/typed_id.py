@@ -15,6 +15,7 @@ class Drawing:
     function: str  # its full name
     cell: MasterCell
     typed: tuple[tuple[str, MasterCell], ...]  # the students' variables that it is given, each with its cell
+    takes_the_id_alone: bool
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ def drawings(master: Master, draws: frozenset[str]) -> list[Drawing]:
         calls = (it for it in names.nodes(cells[index].model) if isinstance(it, ast.Call))
         for call in (it for it in calls if function in draws and _place(it.func) == _place(node)):
             if given := set().union(*map(names.variables_in, [*call.args, *call.keywords])):
-                found.append(Drawing(function, cells[index], _typed(cells[: index + 1], call, given)))
+                typed = _typed(cells[: index + 1], call, given)
+                found.append(Drawing(function, cells[index], typed, len(call.args) + len(call.keywords) == 1))
     return found
 
 

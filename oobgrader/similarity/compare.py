@@ -1,16 +1,16 @@
 """Compare an assignment's submissions with one another, with the model answers, and with earlier years' work."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from oobgrader.concerns import Notes
+from oobgrader.concerns import Kind, Notes
 from oobgrader.course import Course
 from oobgrader.errors import UsageError
 from oobgrader.lms import owners
 from oobgrader.lms.people import squashed
 from oobgrader.master.notebooks import load_assignment
-from oobgrader.similarity import pairs
+from oobgrader.similarity import earlier, pairs
 from oobgrader.similarity.models import ModelAnswers
 from oobgrader.similarity.pairs import Pair
 from oobgrader.similarity.writing import Pieces, Reader, Writing
@@ -35,51 +35,40 @@ def compare(course: Course, name: str, folders: Sequence[Path] = ()) -> Comparis
     students = course.students(name)
     teams = {it.work.id: squashed(it.person.group) for it in owners.of(course, name, students) if it.work}
     for student in students:
-        handed_in = reading.read(course.submitted(student, name), student)
-        if (pieces := _read(course, model.reader, student, handed_in, done.unread)) is not None:
-            done.of_the_class.append(Writing(student, pieces, teams.get(student, "")))
+        try:
+            pieces, notes = _read(course, model.reader, reading.read(course.submitted(student, name), student))
+        except UnreadableSubmission as error:
+            done.unread[student] = str(error)
+            continue
+        done.of_the_class.append(Writing(student, pieces, teams.get(student, "")))
+        for marked, *rivals in (concern.files for concern in notes.concerns if concern.kind is Kind.RIVAL_FILES):
+            done.unread[f"{student}'s {', '.join(rivals)}"] = f"their {marked} is the one that is graded"
     for folder in folders:
-        done.earlier += _earlier(course, model.reader, folder, done.unread)
+        _add_earlier(course, model.reader, folder, done)
     writings = [*done.of_the_class, *done.earlier, model.writing]
     like_the_model = [(at, len(writings) - 1) for at, it in enumerate(done.of_the_class) if model.found_in(it.pieces)]
     done.pairs = pairs.alike(writings, like_the_model)
     return done
 
 
-def _read(course: Course, reader: Reader, author: str, handed_in: Submission, unread: dict[str, str]) -> Pieces | None:
+def _add_earlier(course: Course, reader: Reader, folder: Path, done: Comparison) -> None:
+    before = len(done.earlier)
+    for author, handed_in in earlier.submissions(course, reader.assignment, folder):
+        try:
+            pieces, notes = _read(course, reader, handed_in)
+        except UnreadableSubmission as error:
+            if handed_in.fault or not reading.notebooks(handed_in)[0]:  # or else it is only another assignment
+                done.unread[author] = str(error)
+            continue
+        if all(concern.kind is not Kind.OTHER_ASSIGNMENT for concern in notes.concerns):
+            done.earlier.append(Writing(author, pieces, is_of_the_class=False))
+    if len(done.earlier) == before:
+        raise UsageError(f"{folder} holds no earlier work on {done.name}.")
+
+
+def _read(course: Course, reader: Reader, handed_in: Submission) -> tuple[Pieces, Notes]:
+    notes = Notes()
     try:
-        return reader.pieces(choose(reader.assignment, handed_in, course.directory.ignore, Notes()))
-    except UnreadableSubmission as error:
-        unread[author] = str(error)
+        return reader.pieces(choose(reader.assignment, handed_in, course.directory.ignore, notes)), notes
     except (RecursionError, MemoryError):
-        unread[author] = "its code is nested too deeply to be read"
-    return None
-
-
-def _earlier(course: Course, reader: Reader, folder: Path, unread: dict[str, str]) -> list[Writing]:
-    if not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder. If it is a zip, unpack it first.")
-    found = []
-    for path, handed_in in _submissions(course, reader.assignment.name, folder):
-        if (pieces := _read(course, reader, path.as_posix(), handed_in, unread)) is not None:
-            found.append(Writing(path.as_posix(), pieces, is_of_the_class=False))
-    if not found:
-        raise UsageError(f"{folder} holds no earlier work on {reader.assignment.name}.")
-    return found
-
-
-def _submissions(course: Course, name: str, folder: Path) -> Iterator[tuple[Path, Submission]]:
-    """A course's folder stands for its submissions. Where those lie as nbgrader has them, each is a folder."""
-    inner = folder / course.directory.submitted_directory
-    folder = inner if inner.is_dir() else folder
-    present = {course.submitted(student, name).resolve() for student in course.students(name)}
-    as_nbgraders = sorted(path for path in folder.glob("[!.]*/*") if path.name == name and path.is_dir())
-    for path in (path for path in as_nbgraders if path.resolve() not in present):
-        yield path.parent, reading.read(path, path.parent.name)
-    for path in sorted(folder.rglob("*")) if not as_nbgraders else ():
-        is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-        is_work = path.suffix.lower() in (".ipynb", ".zip") and path.is_file() and not is_hidden
-        if is_work and present.isdisjoint(path.resolve().parents):
-            alone = Submission()
-            alone.add(path.name, path.stat().st_size, path.read_bytes)
-            yield path, alone
+        raise UnreadableSubmission("its code is nested too deeply to be read") from None

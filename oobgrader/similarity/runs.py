@@ -82,7 +82,7 @@ def _code(text: str, language: str, own_attributes: Collection[str]) -> list[Tok
         if token.text in _CLOSERS and previous == ",":
             tokens.pop()
         if previous == "." and token.is_word:
-            token = token._replace(may_be_renamed=token.text in own_attributes)
+            token = token._replace(text=f".{token.text}", may_be_renamed=token.text in own_attributes)
         tokens.append(token)
     return [token for token in tokens if token.text not in ("(", ")")]  # many can be added or dropped at will
 
@@ -93,8 +93,10 @@ def _lexed(text: str, language: str) -> Iterator[Token]:
     for is_string, some in groupby(wanted, key=lambda it: it[1] in String):
         if is_string:  # in whichever quotes
             parts = list(some)
-            content = re.sub(r"""['"\\]""", "", "".join(part for _, _, part in parts))
-            yield Token(f'"{content}', parts[0][0], parts[-1][0] + len(parts[-1][2]), is_word=False)
+            start, end = parts[0][0], parts[-1][0] + len(parts[-1][2])
+            content = re.sub(r"""['"\\]""", "", text[start:end])
+            content = "" if " " in content else content  # a message is as easily changed as a comment
+            yield Token(f'"{content}', start, end, is_word=False)
             continue
         for start, kind, piece in some:
             is_word = kind in Name or kind in Keyword or kind in Operator.Word

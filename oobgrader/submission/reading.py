@@ -90,8 +90,8 @@ def read(folder: Path, student: str) -> Submission:
             raise UnreadableSubmission("its folder is only a link")
         found = []
         for inner, folders, entries in os.walk(folder, onerror=_cannot_list):
-            folders[:] = sorted(filter(_is_work, folders))
-            for path in (Path(inner, entry) for entry in [*folders, *filter(_is_work, entries)]):
+            folders[:] = sorted(filter(is_work, folders))
+            for path in (Path(inner, entry) for entry in [*folders, *filter(is_work, entries)]):
                 name, status = path.relative_to(folder).as_posix(), path.lstat()
                 if stat.S_ISREG(status.st_mode):
                     found.append((not name.endswith(".ipynb"), status.st_size, name, path))
@@ -110,7 +110,7 @@ def _cannot_list(error: OSError) -> None:
     raise error
 
 
-def _is_work(entry: str) -> bool:
+def is_work(entry: str) -> bool:
     return entry == CHECKPOINTS or not (entry.startswith(".") or entry.lower() in _CLUTTER)
 
 
@@ -134,7 +134,7 @@ def _extract(submission: Submission, name: str, notes: Notes) -> None:
         return
     for member, size, open_it in sorted(members, key=lambda it: not it[0].endswith(".ipynb")):
         parts = [part for part in re.split(r"[/\\:]", member) if part not in ("", ".")]
-        if 0 < len(parts) < 50 and all(map(_is_work, parts)):
+        if 0 < len(parts) < 50 and all(map(is_work, parts)):
             submission.add("/".join([f"{name}!", *parts]), size, partial(_read_member, open_it, size))
     del submission.files[name]
     notes.repairs.append(f"unpacked {name}")

@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from oobtools.checks.forms import Unreadable, missing
+from oobtools.checks.forms import Form, Numbers, Unreadable, missing
 from oobtools.checks.value import Value
 from oobtools.mistakes import MissingFacts
 from oobtools.problems.sheet import Sheet
@@ -45,7 +45,7 @@ def findings(check: Value, sheets: list[Sheet]) -> Iterator[str]:
     for sheet in sheets:
         right, wrong = _answers(check, sheet)
         rights.append(right)
-        passing = [name for name, value in wrong.items() if check.form.same(value, right)]
+        passing = [name for name, value in wrong.items() if _could_pass(check.form, value, right)]
         for name in passing:
             clashes[f'the mistake "{name}" gives the right answer, and so earns the marks,'].append(sheet.student_id)
         for one, other in combinations([name for name in wrong if name not in passing], 2):
@@ -55,6 +55,12 @@ def findings(check: Value, sheets: list[Sheet]) -> Iterator[str]:
         yield f"in {check.name}, {clash} for {len(students):,} of {len(sheets):,} IDs, such as {students[0]}."
     if all(check.form.same(right, rights[0]) for right in rights):
         yield f"{check.name} has the same right answer for every ID."
+
+
+def _could_pass(form: Form, wrong: np.ndarray, right: np.ndarray) -> bool:
+    """A student types it in full, or to the places that are asked for."""
+    places = form.decimals if isinstance(form, Numbers) else None
+    return form.same(wrong, right) or (places is not None and form.same(wrong.round(places), right))
 
 
 def _answers(check: Value, sheet: Sheet) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -86,7 +92,7 @@ def _findings_on_any(check: Value, drawn: list[list[Sheet]]) -> list[str]:
 
 def _refuse_an_answer_on_the_sheet(check: Value, sheets: list[Sheet]) -> None:
     """Students have the code that makes their sheet."""
-    for name in vars(sheets[0]):
+    for name in sheets[0].as_drawn():
         with suppress(Unreadable, MissingFacts):
             if all(check.form.same(check.form.read(getattr(it, name)), _answers(check, it)[0]) for it in sheets):
                 raise Unsound(
@@ -94,19 +100,23 @@ def _refuse_an_answer_on_the_sheet(check: Value, sheets: list[Sheet]) -> None:
                 )
 
 
-def sweep(module: str, draws: list[str], used: list[str], hidden: list[str]) -> dict[str, object]:
-    """`used` are the names that the tests take as checks, and `hidden` those that students don't get."""
+def sweep(module: str, draws: list[str], used: list[str], given: list[str]) -> dict[str, object]:
+    """`used` are the names that the tests take as checks, and `given` those that students get."""
     defined = vars(import_module(module))
     if others := [name for name in used if name in defined and not isinstance(defined[name], Value)]:
         return {
             "fault": f"the notebook uses {others[0]}, which is not a Value. Import each check by a name of its own."
         }
     checks = {name: it for name, it in defined.items() if isinstance(it, Value)}
+    hidden = [name for name in used if name in checks and name not in given]
+    for name, shared in product(hidden, given):
+        if checks[name].calculation.right is defined.get(shared):
+            return {"fault": f"{name} is hidden, but students would get its function {shared} with a visible check."}
     functions = [it for it in map(resolve_name, draws) if _takes_an_id_alone(it)]
     try:
         drawn = list(map(sheets_of, functions))
         found = [finding for check in checks.values() for finding in _findings_on_any(check, drawn)]
-        for name, sheets in product(checks.keys() & hidden, drawn):
+        for name, sheets in product(hidden, drawn):
             _refuse_an_answer_on_the_sheet(checks[name], sheets)
     except Unsound as fault:
         return {"fault": str(fault)}

@@ -50,6 +50,8 @@ class Value:
 
         They are functions so that the check can say which of those doesn't exist.
         """
+        if after and not self.builds_on:
+            raise TypeError(f"{self.name} builds on no other check, so `after` has no meaning. Give it `builds_on`.")
         with reported(self.name):
             borrowing.require_own(self.name)
             sheet, value = fetched(problem), fetched(answer)
@@ -104,7 +106,7 @@ class Value:
 
     def facts(self, problem: Sheet) -> Facts:
         """The problem's facts, with the right answers to the questions that this one builds on."""
-        facts = {**vars(problem), "problem": problem}
+        facts = {**problem.as_drawn(), "problem": problem}
         if self.builds_on:
             fact, question = self.builds_on
             earlier = question.facts(problem)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from oobtools.problems.sheet import fresh
 from oobtools.sections import SECTIONS, Section
 
 Compute = Callable[..., Any]
@@ -83,7 +84,7 @@ class Calculation:
 
 
 def call_with(compute: Compute, facts: Mapping[str, Any]) -> Any:
-    """Call `compute` with the facts that its parameters name."""
+    """Call `compute` with the facts that its parameters name. It gets copies, since it may sort one in place."""
     names = _parameters(compute)
     if names is None:
         names = tuple(facts)
@@ -91,7 +92,7 @@ def call_with(compute: Compute, facts: Mapping[str, Any]) -> Any:
         called = getattr(compute, "__name__", compute)
         raise MissingFacts(f"{called} takes {', '.join(absent)}, but the facts are only {', '.join(facts)}")
     with np.errstate(all="ignore"):
-        return compute(**{name: facts[name] for name in names})
+        return compute(**{name: fresh(facts[name]) for name in names})
 
 
 @lru_cache(maxsize=1024)

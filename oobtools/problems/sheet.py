@@ -1,11 +1,15 @@
 """How a student's own numbers are shown."""
 
 from collections.abc import Collection, Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from html import escape
-from typing import TypeAlias, dataclass_transform
+from typing import TypeAlias, TypeVar, cast, dataclass_transform
+from weakref import WeakKeyDictionary
 
 import numpy as np
+
+T = TypeVar("T")
 
 
 class Table:
@@ -62,6 +66,11 @@ class Sheet(_Fields):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "student_id", str(self.student_id))  # it may have been typed as a number
+        _AS_DRAWN[self] = fresh(vars(self))
+
+    def as_drawn(self) -> dict[str, object]:
+        """The numbers that the student was shown, even if they have since sorted a list in place."""
+        return vars(self) | _AS_DRAWN.get(self, {})
 
     def blocks(self) -> Block | list[Block]:
         raise NotImplementedError
@@ -75,7 +84,22 @@ class Sheet(_Fields):
         return "\n\n".join(b if isinstance(b, str) else b.text() for b in self._all_blocks())
 
     def _repr_html_(self) -> str:
-        return "".join(f"<p>{escape(b)}</p>" if isinstance(b, str) else b.html() for b in self._all_blocks())
+        html = "".join(f"<p>{escape(b)}</p>" if isinstance(b, str) else b.html() for b in self._all_blocks())
+        return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'  # or two dollar signs would enclose a formula
+
+
+_AS_DRAWN = WeakKeyDictionary[Sheet, dict[str, object]]()
+
+
+def fresh(value: T) -> T:
+    """A copy of an array, or of a list, set or dictionary with all that is in it. Anything else is itself."""
+    if isinstance(value, np.ndarray) or type(value) is set:
+        return copy(value)
+    if isinstance(value, list) and type(value) is list:
+        return cast(T, list(map(fresh, value)))
+    if isinstance(value, dict) and type(value) is dict:
+        return cast(T, {key: fresh(entry) for key, entry in value.items()})
+    return value
 
 
 def numbered(name: str, columns: Mapping[str, Collection[object]]) -> Table:

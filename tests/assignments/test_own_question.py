@@ -13,6 +13,7 @@ from support.classroom import needs_confinement
 from support.graders import UNCONFINED, marks_from_both
 from support.term import answered, cell, make_course, notebook, run
 
+from oobgrader.files import save
 from oobgrader.gradebook import totals
 from oobtools.cli.course import load_course
 
@@ -67,7 +68,7 @@ def unpacked(data):
 def test_the_example_is_released_graded_alike_by_both_graders_and_counted(tmp_path, capsys, is_hidden):
     course = course_with(tmp_path / "ours", **({"test_value": guide.HIDDEN_TEST} if is_hidden else {}))
     status, said = run(course, capsys, "release", "pension")
-    assert status == 0 and "Worth knowing" not in said and ("without present_value" in said) == is_hidden, said
+    assert status == 0 and "Worth knowing" not in said and ("(only Annuity, numbers)" in said) == is_hidden, said
     hand_in_three(course)
     marked = {student: (it.score, it.status) for student, it in marks_from_both(course, "pension").items()}
     assert marked == {"right": (2, "graded"), "due": (0, "graded"), "pasted": (0, "graded")}
@@ -133,6 +134,46 @@ def test_one_file_may_hold_a_visible_check_and_a_hidden_one(tmp_path, capsys):
     status, said = run(course, capsys, "release", "pension")
     given = (course / "release/pension/annuity.py").read_text()
     assert status == 0 and "def right" in given and "s3cret" not in given, said
+
+
+def test_sorting_in_place_changes_no_check_and_a_slip_is_charged_once(tmp_path, capsys):
+    file = """from pathlib import Path
+from oobtools.checks import Calculation, Mistake, Numbers, Value
+from oobtools.problems import Draws, Sheet
+LAST = int((Path(__file__).parent / "data/last.txt").read_text())
+class Claims(Sheet):
+    xs: list
+    def blocks(self): return f"$ and $: {self.xs}"
+def numbers(student_id): return Claims(student_id, [Draws("xs", student_id).integer(50, 99), 20, LAST])
+SORTED = Mistake("sorted", "", "Keep the order.")
+present_value = Value("my_value", Calculation(lambda xs: xs[0], {SORTED: lambda xs: xs.sort() or xs[0]}), Numbers("x"))
+more = Value("my_more", Calculation(lambda pv, xs: pv + xs[2], {}), Numbers("x"), builds_on=("pv", present_value))
+"""
+    test = "from annuity import more\nmore.mark(lambda: problem, lambda: my_more, after=lambda: my_value)"
+    extra = [cell(test, "test-more", grade=True, locked=True, points=1)]
+    course = course_with(tmp_path / "ours", file, extra=extra, value="my_value = problem.xs[0]; my_more = my_value + 7")
+    save(course / "source/pension/data/last.txt", b"7")
+    status, said = run(course, capsys, "release", "pension")
+    assert status == 0 and "Worth knowing" not in said, said
+    after = "; my_more = my_value + 7"
+    right, slip = f"my_value = problem.xs[0]{after}; problem.xs.sort()", f"problem.xs.sort(); my_value = 20{after}"
+    hand_in(course, right=right, slip=slip)
+    assert {student: it.score for student, it in marks_from_both(course, "pension").items()} == {"right": 3, "slip": 1}
+
+
+def test_the_sweep_says_what_it_could_not_try_and_what_passes_once_rounded(tmp_path, capsys):
+    file = FILE.replace("right(payment, years, rate) * (1 + rate)", "right(payment, years, rate) + 0.012")
+    sheet = "from annuity import numbers\nfrom oobtools.checks import Value\nproblem = numbers(student_id, 0)"
+    course = course_with(tmp_path, file.replace("numbers(student_id)", "numbers(student_id, part=0)"), sheet=sheet)
+    said = run(course, capsys, "release", "pension")[1]
+    assert "gives the right answer" in said and "draws from more than an ID" in said and "Move it to a question" in said
+
+
+def test_a_visible_check_may_not_give_away_a_hidden_ones_computation(tmp_path, capsys):
+    file = FILE + "twice = Value('my_twice', Calculation(lambda payment: 2 * right(payment, 1, 1), {}), Numbers('x'))"
+    extra = [cell("from annuity import twice\ntwice(problem, 1)", "test-twice", grade=True, locked=True, points=1)]
+    said = run(course_with(tmp_path, file, extra=extra, **HIDDEN), capsys, "release", "pension")[1]
+    assert "present_value is hidden, but students would get its function right" in said
 
 
 def test_the_sweep_counts_the_ids_for_which_a_mistake_passes(tmp_path, capsys):

@@ -52,7 +52,7 @@ def write_course(root):
 def _released_question(course):
     """The docs' example of an instructor's own question."""
     term.make_course(course, pension=term.notebook(*guide.cells(guide.OWN_QUESTION)))
-    (course / "source/pension/annuity.py").write_text(guide.QUESTION_FILE)
+    (course / "source/pension/annuity.py").write_text(guide.QUESTION_FILE.replace("An annuity", "For $5 or $6 it"))
     subprocess.run([sys.executable, "-m", "oobtools", "release"], cwd=course, check=True, capture_output=True)
     return course / "release/pension"
 

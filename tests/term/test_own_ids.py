@@ -67,6 +67,8 @@ def test_a_group_may_give_any_members_id(course, oobtools, grade):
     rows = [["id", "NetID", "team"], *([str(number), f"n{number}", f"T{number % 3}"] for number in range(11, 17))]
     oobtools("roster", lms.write_sheet(course / "teams.csv", rows), "--column", "id", "--groups", "team")
     grade("ps1", {11: "n14", 12: "15", 13: "n11"})
+    grade("ps2", {11: "n14", 14: "n11"})
+    assert not reviews(course, "ps2")
     assert reviews(course, "ps1") == {"13": ["not_their_id"]}
 
 

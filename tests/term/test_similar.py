@@ -14,6 +14,7 @@ from support.disguises import recoded
 from support.term import answered, cell, make_course, master, notebook, run, snapshot
 
 from oobgrader.export import marks
+from oobgrader.files import save
 from oobgrader.master.notebooks import load_assignment
 from oobgrader.similarity import runs
 from oobgrader.similarity.compare import compare
@@ -53,6 +54,14 @@ def test_names_comments_and_spacing_leave_the_runs_as_they_were(name, student, s
     texts = [recoded(source, random.Random(seed + turn)) for turn in range(2)]
     one, other = ([run.digest for run in runs.of(text, "python")] for text in texts)
     assert one and one == other
+
+
+def test_a_class_keeps_its_runs_with_other_attributes_and_messages():
+    source = (
+        "class A:\n  def put(self, sum_):\n    if sum_ < 0: raise ValueError({1!r})\n    self.{0} = self.{0} + sum_"
+    )
+    found = [runs.of(source.format(*it), "python", "", it[:1]) for it in (("sum_", "too low"), ("held", "not so low"))]
+    assert [run.digest for run in found[0]] == [run.digest for run in found[1]] != []
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -119,14 +128,17 @@ def test_a_copied_memo_is_enough(tmp_path, capsys):
     assert pairs(tmp_path, capsys, name) == [("a", FEW[2])]
 
 
-@pytest.mark.parametrize("layout", ["", "submitted", "loose"])
+@pytest.mark.parametrize("layout", ["", "submitted", "loose", "zipped"])
 def test_an_earlier_years_work_is_compared_with_this_years_alone(tmp_path, capsys, layout):
     now, then = tmp_path / "now", tmp_path / "then"
     alike.make_class(now, "trees", FEW[:3], [])
     alike.make_class(then, "trees", FEW[3:], [FEW[0], FEW[3]])
-    for path in then.glob("submitted/*/trees/*") if layout == "loose" else ():
-        (then / "loose").mkdir(exist_ok=True)
-        shutil.copy(path, then / "loose" / f"{path.parent.parent.name}.ipynb")
+    for path in then.glob("submitted/*/trees/*"):
+        save(then / "loose" / f"{path.parent.parent.name}.ipynb", path.read_bytes())
+    for name in ("trees", "forest"):  # one student's unpacked zip, and another assignment
+        written = alike.notebook(name, "a", alike.own_words(name, "student01"))
+        save(then / f"loose/a/{name}/{name}.ipynb", json.dumps(written).encode())
+    shutil.make_archive(then / "zipped/submissions", "zip", then / "loose")
     [(ours, theirs)] = pairs(now, capsys, "trees", "--with", then / layout)
     assert ours == FEW[0] and f"{FEW[0]}-copy" in theirs
     for folder in (now, then / "exercises/nothing"):

@@ -187,8 +187,8 @@ def test_an_instructors_own_question_names_a_mistake(context, home):
     due = "sum(problem.payment / (1 + problem.rate) ** t for t in range(problem.years))"
     student.type("# The present value", f"my_value = {due}")
     student.button("Run all").click()
-    student.sees("An annuity pays")
     student.sees("my_value matches a known mistake: paid in advance")
+    student.sees("For $5 or $6 it pays")
 
 
 @pytest.mark.usefixtures("no_python")
