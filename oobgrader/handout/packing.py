@@ -17,7 +17,6 @@ from oobgrader.library import Library
 CHECK_COMMAND = Path(__file__).with_name("student_main.py")
 NOTEBOOK_INTERFACE = ["ipykernel>=6.29", "jupyterlab>=4"]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-WRITEFILE = re.compile(r"""^\s*%%(?:write)?file\b.*?([^\s"']+\.py)\b""")
 HOW_TO_START = """\
 {name}
 
@@ -76,7 +75,8 @@ def gather(released_dir: Path, library: Library) -> Handout:
     listed = files.pop("requirements.txt", b"").decode("utf-8-sig").splitlines()
     own = {Path(part).stem for name in files for part in name.split("/")}
     code, examples = _code(files), _examples(files)
-    own |= {Path(part).stem for source in code for name in WRITEFILE.findall(source) for part in name.split("/")}
+    # A module that the notebook speaks of as a file is one that students write.
+    own |= set(re.findall(r"(\w+)\.py\b", "\n".join(_cells(files, "code") + _cells(files, "markdown"))))
     modules = modules_for(code + examples, library)
 
     providers = _providers()

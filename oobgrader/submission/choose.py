@@ -11,7 +11,7 @@ from oobgrader.master.notebooks import Assignment, Master, MasterCell, digest
 from oobgrader.submission import reading, suspicions
 from oobgrader.submission.reading import StudentCell, Submission, UnreadableSubmission
 from oobgrader.submission.rebuild import Rebuilt, rebuild
-from oobgrader.submission.unrepaired import as_handed_in
+from oobgrader.submission.unrepaired import as_handed_in, runs_alike
 
 
 @dataclass
@@ -72,11 +72,14 @@ def choose(assignment: Assignment, submission: Submission, ignore: list[str], no
         name = _best(master, candidates, notes)
         if name not in saved:
             notes.concerns.append(Concern(Kind.FOUND_ONLY_AS, facts=(master.name,), files=(name,)))
+        unrepaired = as_handed_in(master, cells_in[name])
+        if not (candidates[name].notes.repairs or runs_alike(unrepaired, candidates[name])):  # so that none goes untold
+            candidates[name].notes.repairs.append("ran the cells as the student version has them, and not as handed in")
         _take_notes(notes, candidates[name], f"{master.name}: " * (len(assignment.masters) > 1))
         beside = reading.beside(submission, name, ignore)
         notes.concerns += suspicions.misplaced_writing(assignment, candidates[name], cells_in[name], beside)
         notes.concerns += suspicions.hidden_tests_held(assignment, master, cells_in[name])
-        works.append(Work(candidates[name], beside, name, unrepaired=as_handed_in(master, cells_in[name])))
+        works.append(Work(candidates[name], beside, name, unrepaired=unrepaired))
     unread = {name: fault for name, fault in faults.items() if reading.CHECKPOINTS not in name}
     problems = [Concern(Kind.UNREADABLE_FILE, files=(name,), detail=fault) for name, fault in unread.items()]
     if not any(work.handed_in for work in works):

@@ -167,6 +167,10 @@ def _fill(match: Match, original: MasterCell) -> RebuiltCell:
     is_answer_elsewhere = original.role == "answer" and cell is None and own & match.students_names()
     if cell is None and original.grade_id and original not in match.claims and not is_answer_elsewhere:
         match.notes.repairs.append(f"{original.name} was missing")
+    if cell is None and not original.grade_id and original.kind == "code" and original.released.strip():
+        match.notes.repairs.append(f"put back {original.name} of the student version, which was missing")
+    if cell and cell.kind != original.kind == "code" and original.role in ("test", "locked"):
+        match.notes.repairs.append(f"changed {original.name} back from {cell.kind} to code")
     is_tagged = cell is not None and cell.is_tagged_to_skip and not original.is_tagged_to_skip
     if is_tagged and original.role == "test":
         match.notes.concerns.append(match.master.concern(Kind.CHANGES_JUPYTER, original))
@@ -179,6 +183,8 @@ def _fill(match: Match, original: MasterCell) -> RebuiltCell:
     if cell and original.role == "answer" and original.points and not cell.source.strip():
         match.notes.repairs.append(f"{original.name} was emptied, and counts as blank")
     if cell is None or same_text(cell.source, original.released):
+        if cell and cell.kind != original.kind == "code" and original.role == "plain":
+            match.notes.repairs.append(f"changed {original.name} of the student version back from {cell.kind} to code")
         attachments = cell.attachments if cell and original.role == "answer" else original.shown_attachments
         given = RebuiltCell(original.kind, cell.source if cell else original.released, original, attachments or None)
         # A stub must not overwrite an answer that was given elsewhere, or that was imported in its stead.

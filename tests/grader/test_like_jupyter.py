@@ -530,3 +530,17 @@ def test_a_hidden_tests_variable_reaches_code_that_names_it_in_a_string(tmp_path
     }
     results = compare(tmp_path, cells, {}, lambda room: {k: room.solved().change("a", v) for k, v in answers.items()})
     assert [result.score for result in results.values()] == [5] * 4
+
+
+def test_whatever_runs_otherwise_than_it_was_handed_in_has_a_note(tmp_path):
+    plain = {**cell("import math\nsizes.append(2)"), "id": "plain-cell"}
+    cells = [locked("given", "sizes = [1]"), plain, answer("a", "n = math.prod(sizes)"), graded("t", "assert n == 2")]
+    room = Classroom(tmp_path, cells)
+    room.submit("deleted", room.solved().drop("plain-cell"))
+    room.submit("prose", room.solved().change("plain-cell", cell_type="markdown"))
+    room.submit("locked", room.solved().change("given", cell_type="raw", metadata={}))
+    room.submit("doubled", room.solved().copy_cell("plain-cell", before="a"))
+    room.submit("as given", room.solved())
+    room.grade()
+    noted = {who: (it.score, bool(it.note)) for who, it in room.results().items()}
+    assert noted == {who: (1, who != "as given") for who in noted}
