@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from support.classroom import NAME, Classroom, answer, graded, locked
+from support.classroom import NAME, Classroom, answer, cell, graded, locked
 from support.graders import compare
 
 pytestmark = pytest.mark.slow
