@@ -308,9 +308,9 @@ def test_a_newer_python_is_noticed_in_an_added_cell_an_unlabelled_notebook_and_a
     }
     for student, notebook in notebooks.items():
         notebook["metadata"]["language_info"] = {"name": "python", "version": "3.99.0"}
-        for cell in notebook["cells"]:
-            cell["execution_count"] = 1
-            cell["metadata"] = {} if student == "unlabelled" else cell["metadata"]
+        for each in notebook["cells"]:
+            each["execution_count"] = 1
+            each["metadata"] = {} if student == "unlabelled" else each["metadata"]
         room.submit(student, notebook)
     room.grade()
     assert [[it.kind for it in result.reasons] for result in room.results().values()] == [["ran_in_other_python"]] * 4
