@@ -49,6 +49,11 @@ def sweep(assignment: Assignment, kit: OwnNumbers) -> Iterator[str]:
                 f"{question.name} doesn't always give an ID the same numbers, so a student could be marked on others "
                 "than they saw. Take every random choice from `Draws`, and none from `random`, `hash` or a set."
             )
+        if question.shared:
+            yield (
+                f"{question.name}: a hidden check uses {', '.join(question.shared)}, which students get with a visible "
+                "check. If that gives its formula away, hide both checks."
+            )
         yield from (f"{question.name}: {finding}" for finding in as_graded.findings)
 
 

@@ -103,8 +103,7 @@ def remember(course: Course, people: Sequence[Person], only_for: str | None = No
         if (earlier := details.people.get(person.id)) and not person.one_off:
             named = person if person.name else earlier
             group = person.group if has_groups else earlier.group
-            email, other_ids = person.email or earlier.email, person.other_ids or earlier.other_ids
-            person = replace(named, email=email, group=group, one_off=False, other_ids=other_ids)
+            person = replace(_with_ids_of(person, earlier), first=named.first, last=named.last, group=group)
         details.people[person.id] = person
     details.has_own_groups |= has_groups
     _save_details(course, only_for, details)
@@ -117,7 +116,15 @@ def remembered(course: Course, name: str | None) -> dict[str, Person]:
         own.people if own.has_own_groups else for_term | {one.id: one for one in own.people.values() if one.one_off}
     )
     everyone = for_term | own.people
+    for person in (it for it in own.people.values() if it.id in for_term and not it.one_off):
+        everyone[person.id] = _with_ids_of(person, for_term[person.id])
     return {one.id: replace(one, group=groups.get(one.id, Person("")).group) for one in everyone.values()}
+
+
+def _with_ids_of(person: Person, earlier: Person) -> Person:
+    """A list of groups seldom repeats the addresses and logins that the roster gave."""
+    other_ids = tuple(dict.fromkeys([*person.other_ids, *earlier.other_ids]))
+    return replace(person, email=person.email or earlier.email, other_ids=other_ids)
 
 
 def members(course: Course, name: str | None) -> dict[str, list[str]]:

@@ -30,6 +30,7 @@ class QuestionFile:
     withheld: frozenset[str]  # the full names of what only the judge may use
     checks: tuple[str, ...]  # those that the masters use
     given: tuple[str, ...]  # what it defines that students get
+    shared: tuple[str, ...]  # the functions among those that a hidden check uses too
     hidden: tuple[str, ...]  # what the masters use, and students don't get
 
     @property
@@ -138,6 +139,7 @@ class _Splitter:
             given=tuple(
                 sorted(it for it in self._needs(visible) if not isinstance(self.binders[it][0], names.IMPORTS))
             ),
+            shared=tuple(sorted(filter(self._is_function, self._needs(hidden, visible) & self._needs(visible)))),
             hidden=tuple(sorted(hidden - self._needs(visible))),
         )
 
@@ -194,7 +196,8 @@ class _Splitter:
 
     def _is_function(self, name: str) -> bool:
         statement = self.binders[name][0]
-        return isinstance(statement, ast.FunctionDef) or isinstance(getattr(statement, "value", None), ast.Lambda)
+        has_a_lambda = isinstance(statement, ast.Assign) and any(type(it) is ast.Lambda for it in ast.walk(statement))
+        return has_a_lambda or isinstance(statement, ast.FunctionDef)
 
     def _files_of(self, some: Iterable[ast.stmt]) -> set[str]:
         """The other files beside the master that they import, or name in a string."""

@@ -157,6 +157,10 @@ class Attempt:
         if report.score and report.changed_arguments:
             alone = self._aside(step, replace(task, trial=Trial.DATA_LEFT_ALONE))
             self.run.reports[step] = report = alone if alone.score < report.score else report
+        if report.score < task.rule.points and (given := self.plan.files_for_students()):
+            with self._blaming(step):  # the judge has its own copies, where nbgrader's test would read these
+                overwritten = self.session.written_files() & given.keys()
+            self.run.reports[step] = report = replace(report, differing=report.differing | overwritten)
         return report
 
     def _confirm(self, step: Step, task: messages.JudgeTest) -> Report:

@@ -8,7 +8,7 @@ import numpy as np
 
 from oobtools import problems
 from oobtools.checks import borrowing
-from oobtools.checks.forms import Form, Unreadable, missing
+from oobtools.checks.forms import Form, Numbers, Unreadable, missing
 from oobtools.checks.verdict import NoAnswer, NoId, WrongAnswer, mistaken, reported
 from oobtools.mistakes import Calculation, Mistake, call_with
 from oobtools.problems.progress import SET_YOUR_ID
@@ -81,9 +81,11 @@ class Value:
         mistake = self._mistake(given, facts)
         if self.builds_on and (earlier := self._earlier_answer(after, facts)) is not None:
             fact, question = self.builds_on
-            own_facts = {**facts, fact: earlier}
             earlier_mistake = question._mistake(question.form.read(earlier), question.facts(problem))
-            if (mistake and mistake == earlier_mistake) or self._follows(given, own_facts):
+            own_facts = [{**facts, fact: it} for it in question._as_carried(problem, earlier, earlier_mistake)]
+            follows = any(self._follows(given, each) for each in own_facts)
+            follows = follows or (not mistake and self._follows_before_rounding(given, facts, earlier))
+            if follows or (mistake and mistake == earlier_mistake):
                 if not self._took_work(question.form.read(earlier), given):
                     raise WrongAnswer(
                         f"{self.name} follows from your {question.name}, but that is wrong in a way that leaves "
@@ -98,7 +100,7 @@ class Value:
                     )
                 print(f"{self.name} follows from your {question.name}, and earns its marks.")
                 return
-            mistake = mistake or self._mistake(given, own_facts)
+            mistake = mistake or next(filter(None, (self._mistake(given, each) for each in own_facts)), None)
         if mistake:
             raise mistaken(self.name, mistake, self.label)
         advice = f"{self.name} {self.form.advice(given, right)}.{self.form.pointer(given, right)}"
@@ -134,6 +136,32 @@ class Value:
         except (ArithmeticError, ValueError, Unreadable):
             return False
         return bool(ways) and bool(np.any([self.form.equal(given, way) for way in ways], axis=0).all())
+
+    def _as_carried(self, problem: Sheet, answer: object, mistake: Mistake | None) -> list[object]:
+        """What a student may have worked on from: their answer as typed, or with more or fewer of its digits."""
+        if not (isinstance(self.form, Numbers) and self.form.decimals is not None):
+            return [answer]
+        typed, ways = self.form.read(answer), [answer]
+        if mistake:
+            exact = self.form.read(self.calculation.wrong_answers(**self.facts(problem))[mistake])
+            ways += [exact[()]] if self.form.same(typed, exact) else []
+        return [*ways, typed.round(self.form.decimals)[()]]
+
+    def _follows_before_rounding(self, given: np.ndarray, facts: Facts, earlier: object) -> bool:
+        """Whether it follows from some number that rounds to the earlier answer, as one kept in a calculator does."""
+        assert self.builds_on
+        fact, form = self.builds_on[0], self.builds_on[1].form
+        if not (isinstance(form, Numbers) and form.decimals and isinstance(self.form, Numbers)):
+            return False
+        typed = form.read(earlier)
+        if typed.ndim or np.isclose(typed, form.read(facts[fact]), rtol=1e-12, atol=0):  # then nothing was rounded
+            return False
+        try:
+            shifts = np.array([-0.5, 0.5]) * 10.0**-form.decimals
+            ends = [self.form.read(self.calculation.answer(**facts | {fact: typed + shift})) for shift in shifts]
+        except (ArithmeticError, ValueError, Unreadable):
+            return False
+        return ends[0].shape == given.shape and self.form.same(given, np.clip(given, *np.sort(ends, axis=0)))
 
     def _is_published(self, problem: Sheet, answer: np.ndarray) -> bool:
         """Whether it is the number in the shipped master. One of those follows from another with no work done."""

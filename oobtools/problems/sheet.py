@@ -124,7 +124,8 @@ def listed(values: Iterable[object]) -> str:
 def _as_text(values: Iterable[object]) -> list[str]:
     """Decimals in one column get the same number of places."""
     column = list(values)
-    places = max((len(f"{value:g}".partition(".")[2]) for value in column if isinstance(value, float)), default=0)
+    in_full = (np.format_float_positional(it, 14, fractional=False, trim="-") for it in column if isinstance(it, float))
+    places = max((len(text.partition(".")[2].rstrip("0")) for text in in_full), default=0)
     return [f"{value:.{places}f}" if isinstance(value, float) else str(value) for value in column]
 
 

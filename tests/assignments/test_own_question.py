@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from itertools import product
 
 import pytest
 from support import guide
@@ -15,7 +16,9 @@ from support.term import answered, cell, make_course, notebook, run
 
 from oobgrader.files import save
 from oobgrader.gradebook import totals
+from oobtools.checks import Calculation, Mistake, Numbers, Value
 from oobtools.cli.course import load_course
+from oobtools.problems import Sheet, Table
 
 pytestmark = pytest.mark.slow
 
@@ -159,6 +162,33 @@ more = Value("my_more", Calculation(lambda pv, xs: pv + xs[2], {}), Numbers("x")
     right, slip = f"my_value = problem.xs[0]{after}; problem.xs.sort()", f"problem.xs.sort(); my_value = 20{after}"
     hand_in(course, right=right, slip=slip)
     assert {student: it.score for student, it in marks_from_both(course, "pension").items()} == {"right": 3, "slip": 1}
+
+
+@needs_confinement
+def test_marks_lost_after_overwriting_a_file_of_the_masters_are_reviewed(tmp_path, capsys):
+    course = course_with(tmp_path, files={"requirements.txt": "numpy"})
+    run(course, capsys, "release", "pension")
+    hand_in(course, writes="open('requirements.txt', 'w').write('x')\nmy_value = 1", wrong="my_value = 1")
+    run(course, capsys, "grade", "pension")
+    assert {student: it.status for student, it in results(course).items()} == {"writes": "review", "wrong": "graded"}
+
+
+def test_a_step_may_follow_from_the_rounded_answer_or_from_the_unrounded_one():
+    class Loan(Sheet):
+        rate: float
+
+    slip = Mistake("one more", "", "")
+    factor = Value("a", Calculation(lambda rate: 1 / rate, {slip: lambda rate: 1 / rate + 1}), Numbers("", 4))
+    total = Value("b", Calculation(lambda a: 1e5 * a, {}), Numbers("", 2), builds_on=("a", factor))
+    for exact in (1 / 0.07, 1 / 0.07 + 1, 1 / 0.11):
+        for typed, carried in product([exact, round(exact, 4)], repeat=2):
+            total(Loan("x", 0.07), round(1e5 * carried, 2), after=lambda typed=typed: typed)
+        with pytest.raises(AssertionError, match="not right"):
+            total(Loan("x", 0.07), 1e5 * exact + 11, after=lambda exact=exact: round(exact, 4))
+
+
+def test_a_table_shows_each_number_in_full():
+    assert Table({"x": [6240096.07, 1234.567, 0.1 + 0.2]}).text().split()[1:] == ["6240096.070", "1234.567", "0.300"]
 
 
 def test_the_sweep_says_what_it_could_not_try_and_what_passes_once_rounded(tmp_path, capsys):

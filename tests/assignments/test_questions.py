@@ -1,6 +1,7 @@
 """Every question of every assignment, checked in this process."""
 
 import re
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -57,9 +58,9 @@ def test_a_masters_typed_numbers_earn_another_student_only_what_is_right_for_the
     for problem in map(getattr(problems, name), range(40)):
         for question in by_hand:
             right = question.form.read(question.calculation.answer(**question.facts(problem)))
-            earlier = question.builds_on and typed[question.builds_on[1].name]
+            after = question.builds_on and partial(typed.get, question.builds_on[1].name)
             if not question.form.same(question.form.read(typed[question.name]), right):
-                told(question, problem, typed[question.name], after=lambda earlier=earlier: earlier)
+                told(question, problem, typed[question.name], after=after)
 
 
 @pytest.mark.parametrize("name", NAMES)

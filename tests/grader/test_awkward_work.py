@@ -566,7 +566,7 @@ def test_untouched_work_has_no_note(results):
 
 def test_a_note_names_only_what_was_repaired(results):
     assert results["no labels, one blank"].note == "restored the cells' nbgrader labels"
-    assert results["answers merged"].note == ""
+    assert results["answers merged"].note == "ran the cells as the student version has them, and not as handed in"
 
 
 def test_no_page_shows_a_hidden_test_or_its_input(room):

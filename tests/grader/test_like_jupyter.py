@@ -539,7 +539,7 @@ def test_whatever_runs_otherwise_than_it_was_handed_in_has_a_note(tmp_path):
     room.submit("deleted", room.solved().drop("plain-cell"))
     room.submit("prose", room.solved().change("plain-cell", cell_type="markdown"))
     room.submit("locked", room.solved().change("given", cell_type="raw", metadata={}))
-    room.submit("doubled", room.solved().copy_cell("plain-cell", before="a"))
+    room.submit("doubled", room.solved().add(plain, before="a"))
     room.submit("as given", room.solved())
     room.grade()
     noted = {who: (it.score, bool(it.note)) for who, it in room.results().items()}

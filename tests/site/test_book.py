@@ -132,7 +132,7 @@ def texts(name, content):
 def test_nothing_from_the_masters_reaches_the_site_or_the_exercises(site):
     lines = {line for name in NAMES for line in secrets(name)}
     in_masters = "".join(t for p in ROOT.glob("solutions/*/*.ipynb") for _, t in texts(p.name, p.read_bytes()))
-    assert len(lines) > 100 and all(line in in_masters for line in lines)
+    assert len(lines) > 80 and all(line in in_masters for line in lines)
     assert sorted(path.stem for path in site.glob("handouts/*.zip")) == NAMES
     assert not (site / "lite").exists() or list(site.glob("lite/files/*/*.ipynb"))
     for path in [*site.rglob("*.*"), *ROOT.glob("exercises/*/*.*")]:

@@ -72,6 +72,14 @@ def test_a_group_may_give_any_members_id(course, oobtools, grade):
     assert reviews(course, "ps1") == {"13": ["not_their_id"]}
 
 
+def test_an_assignments_own_groups_leave_the_rosters_logins_in_force(course, oobtools, grade):
+    oobtools("roster", lms.write_sheet(course / "sheet.csv", lms.canvas_sheet(range(11, 17))))
+    rows = [["id", "team"], *([str(number), f"T{number % 3}"] for number in range(11, 17))]
+    oobtools("roster", lms.write_sheet(course / "teams.csv", rows), "--groups", "team", "--assignment", "ps1")
+    grade("ps1", {11: "student14", 12: "student12", 13: "student15"})
+    assert reviews(course, "ps1") == {"13": ["not_their_id"]}
+
+
 def test_a_groups_id_is_not_held_against_its_members_later(course, oobtools, grade):
     rows = [["id", "team"], *([str(number), f"T{number % 3}"] for number in range(11, 17))]
     oobtools("roster", lms.write_sheet(course / "teams.csv", rows), "--groups", "team", "--assignment", "ps1")

@@ -391,7 +391,7 @@ def test_a_roster_with_two_kinds_of_id_asks_which(tmp_path):
     path = lms.write_sheet(tmp_path / "roster.csv", [["Username", "Student ID"], ["a_poe", "1"]])
     with pytest.raises(UsageError, match="'Username' or 'Student ID'"):
         class_list.read(path)
-    assert class_list.read(path, "username") == [Person("a_poe")]
+    assert class_list.read(path, "username") == [Person("a_poe", other_ids=("1",))]
 
 
 def test_a_column_that_is_not_there_is_named(filled):
