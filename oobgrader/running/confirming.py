@@ -7,6 +7,7 @@ from oobgrader.concerns import Concern, Kind
 from oobgrader.master import trust
 from oobgrader.master.plan import Way
 from oobgrader.running import narration
+from oobgrader.running.inside.messages import Traceback
 from oobgrader.running.runs import Runs
 from oobgrader.running.watchdog import Stop
 from oobgrader.submission.rebuild import Rebuilt, RebuiltCell
@@ -59,6 +60,8 @@ def _obstacle(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> str:
         return judges.obstacle
     if judges.lacked_access:
         return "with the judge, the answer wanted a file or a module that it doesn't have there"
+    if any(isinstance(it, Traceback) and "database is locked" in it.message for it in judges.outputs):
+        return "the notebook leaves a database locked, so the judge's copy of it can't use that"
     if test in page.with_threads:
         return "the notebook has threads running, which the judge's copy of it lacks"
     code = [cell.source for cell in notebook.cells[: notebook.number(test)] if cell.kind == "code"]

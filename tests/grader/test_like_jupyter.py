@@ -544,3 +544,18 @@ def test_whatever_runs_otherwise_than_it_was_handed_in_has_a_note(tmp_path):
     room.grade()
     noted = {who: (it.score, bool(it.note)) for who, it in room.results().items()}
     assert noted == {who: (1, who != "as given") for who in noted}
+
+
+def test_a_lock_or_a_reload_that_only_the_judge_meets_costs_no_mark(tmp_path):
+    opening = "import sqlite3\ndb = sqlite3.connect('shop.db', timeout=0.1)\ndb.execute('create table t (x)')\n"
+    adding = "def add(x): db.execute('insert into t values (?)', [x]); {}return x".format
+    cells = [answer("a1", opening + adding("db.commit(); ")), graded("t1", "", "assert add(1) == 1")]
+    cells += [graded("t2", "assert add(2) == 2"), locked("reload", "%load_ext autoreload\n%autoreload 2")]
+    writing = "open('mine.py', 'w').write('def f(): return {}')".format
+    cells += [answer("a3", writing(1)), graded("t3", "import mine\nassert mine.f() == 1")]
+    room = Classroom(tmp_path, cells)
+    room.submit("open", room.solved().change("a1", opening + adding("")))
+    again = room.solved().change("a3", f"{writing(22)}\nimport mine, time").add("time.sleep(1.1)", before="t3")
+    room.submit("again", again.add(writing(1), before="t3"))
+    room.grade()
+    assert {who: it.score for who, it in room.results().items()} == {"open": 3, "again": 3}
