@@ -75,11 +75,12 @@ def gather(released_dir: Path, library: Library) -> Handout:
     listed = files.pop("requirements.txt", b"").decode("utf-8-sig").splitlines()
     own = {Path(part).stem for name in files for part in name.split("/")}
     code, examples = _code(files), _examples(files)
-    # A module that the notebook speaks of as a file is one that students write.
-    own |= set(re.findall(r"(\w+)\.py\b", "\n".join(_cells(files, "code") + _cells(files, "markdown"))))
     modules = modules_for(code + examples, library)
 
     providers = _providers()
+    # A module that no package provides, and that the notebook speaks of as a file, is one that students write.
+    spoken_of = re.findall(r"([\w/]+)\.py\b", "\n".join(_cells(files, "code") + _cells(files, "markdown")))
+    own |= {part for path in spoken_of for part in path.split("/")} - providers.keys()
     if not listed and (absent := _outside_imports(code, library) - own - providers.keys()):
         raise UsageError(
             f"The assignment imports {min(absent)}, which no package that is installed here provides. "

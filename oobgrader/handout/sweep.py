@@ -36,9 +36,9 @@ def sweep(assignment: Assignment, kit: OwnNumbers) -> Iterator[str]:
         yield f"{drawing.cell.name} draws from more than an ID, so the checks were not tried on numbers drawn that way."
     for question in assignment.questions:
         own = [it for it in drawings if it.function.startswith(f"{question.module}.")]
-        if unlocked := [it.cell.name for it in own if it.cell.role not in ("locked", "test")]:
+        if unlocked := [it.cell.name for it in drawings if it.cell.role not in ("locked", "test")]:
             raise UsageError(
-                f"{unlocked[0]} draws each student's numbers from {question.name}, and students could change it. "
+                f"{unlocked[0]} draws each student's numbers, and students could change it. "
                 "Make it a read-only cell, below the cell in which they type their ID."
             )
         draws = sorted({it.function for it in own or drawings})

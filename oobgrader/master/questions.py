@@ -64,14 +64,13 @@ def _leading_to(known: set[str], module: str, text: str) -> Iterator[str]:
         if isinstance(statement, ast.ImportFrom):
             taken = (it for it in statement.names if f"{statement.module}.{it.name}" in known)
             yield from (f"{module}.{alias.asname or alias.name}" for alias in taken)
-        elif isinstance(statement, names.DEFINITIONS):
-            called = [it.func for it in ast.walk(statement) if isinstance(it, ast.Call)]
-            used = statement.bases if isinstance(statement, ast.ClassDef) else called
-            if any(imported.get(it, f"{module}.{names.as_text(it)}") in known for it in used):
-                yield f"{module}.{statement.name}"
+        elif isinstance(statement, names.DEFINITIONS) or isinstance(getattr(statement, "value", None), ast.Lambda):
+            used = [it.func for it in ast.walk(statement) if isinstance(it, ast.Call)] + getattr(statement, "bases", [])
+            if _any_within((imported.get(it, f"{module}.{names.as_text(it)}") for it in used), known):
+                yield from (f"{module}.{name}" for name in names.bound_by(statement))
 
 
-def _imports_any(modules: Iterable[str], packages: Collection[str]) -> bool:
+def _any_within(modules: Iterable[str], packages: Collection[str]) -> bool:
     return any(names.is_within(module, packages) for module in modules)
 
 
@@ -83,7 +82,7 @@ def has_checks(text: str, kit: OwnNumbers) -> bool:
     if kit.checks.rpartition(".")[2] not in text:
         return False
     used = names.imported(text) | {name for _, _, name in names.full_names([text])}
-    return _imports_any((name for name in used if name.endswith((f".{kit.check_class}", ".*"))), [kit.checks])
+    return _any_within((name for name in used if name.endswith((f".{kit.check_class}", ".*"))), [kit.checks])
 
 
 class _Splitter:
@@ -188,7 +187,7 @@ class _Splitter:
         return ast.unparse(ast.Module(self._statements(wanted), [])) + "\n"
 
     def _imports(self, wanted: Iterable[str], package: str) -> bool:
-        return _imports_any(names.imported(self._text(wanted)), [package])
+        return _any_within(names.imported(self._text(wanted)), [package])
 
     def _methods(self, wanted: Iterable[str]) -> set[str]:
         classes = (it for it in self._statements(wanted) if isinstance(it, ast.ClassDef))

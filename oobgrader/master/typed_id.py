@@ -31,8 +31,10 @@ def drawings(master: Master, draws: frozenset[str]) -> list[Drawing]:
     cells = [cell for cell in master.cells if cell.kind == "code"]
     found = []
     for index, node, function in names.full_names(cell.model for cell in cells):
+        if not names.is_within(function, draws):
+            continue
         calls = (it for it in names.nodes(cells[index].model) if isinstance(it, ast.Call))
-        for call in (it for it in calls if function in draws and _place(it.func) == _place(node)):
+        for call in (it for it in calls if _place(it.func) == _place(node)):
             if given := set().union(*map(names.variables_in, [*call.args, *call.keywords])):
                 typed = _typed(cells[: index + 1], call, given)
                 found.append(Drawing(function, cells[index], typed, len(call.args) + len(call.keywords) == 1))

@@ -85,7 +85,8 @@ class Session(ExitStack):
             for name in files if any(it.endswith(".py") for it in files) else ():
                 if not name.endswith((".py", ".pyc", ".so")):  # a module may look for data beside its `__file__`
                     (link := self.root / "modules" / name).parent.mkdir(parents=True, exist_ok=True)
-                    link.symlink_to(self.judges_folder / name)
+                    with suppress(OSError):
+                        link.symlink_to(self.judges_folder / name)
             for name in files if self.setup.is_model else ():
                 os.utime(self.judges_folder / name, (0, 0))
 

@@ -17,6 +17,7 @@ from oobgrader.text import printable
 PROSE = ""  # in place of a language
 CODE_RUN, PROSE_RUN = 10, 6  # tokens, and words
 _WORD = re.compile(r"[^\W_]+")
+_SPEAKERS = {"raise", "assert", "print"}  # what they say is as easily changed as a comment
 _CLOSERS = {")", "]", "}"}
 
 
@@ -67,7 +68,8 @@ def _lines(text: str, language: str, own_attributes: Collection[str]) -> list[li
     for token in tokens:
         if not lines or "\n" in text[lines[-1][-1].end : token.start]:
             lines.append([])
-        lines[-1].append(token)
+        is_a_message = token.text.startswith('"') and bool(lines[-1]) and lines[-1][0].text in _SPEAKERS
+        lines[-1].append(token._replace(text='"') if is_a_message else token)
     return [line for line in lines if not (language and line[0].text in ("import", "from"))]
 
 
@@ -95,7 +97,6 @@ def _lexed(text: str, language: str) -> Iterator[Token]:
             parts = list(some)
             start, end = parts[0][0], parts[-1][0] + len(parts[-1][2])
             content = re.sub(r"""['"\\]""", "", text[start:end])
-            content = "" if " " in content else content  # a message is as easily changed as a comment
             yield Token(f'"{content}', start, end, is_word=False)
             continue
         for start, kind, piece in some:

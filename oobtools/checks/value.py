@@ -83,8 +83,10 @@ class Value:
             fact, question = self.builds_on
             earlier_mistake = question._mistake(question.form.read(earlier), question.facts(problem))
             own_facts = [{**facts, fact: it} for it in question._as_carried(problem, earlier, earlier_mistake)]
+            own_mistake = next(filter(None, (self._mistake(given, each) for each in own_facts)), None)
             follows = any(self._follows(given, each) for each in own_facts)
-            follows = follows or (not mistake and self._follows_before_rounding(given, facts, earlier))
+            if not (follows or mistake or own_mistake or earlier_mistake):
+                follows = self._follows_before_rounding(given, facts, earlier)
             if follows or (mistake and mistake == earlier_mistake):
                 if not self._took_work(question.form.read(earlier), given):
                     raise WrongAnswer(
@@ -100,7 +102,7 @@ class Value:
                     )
                 print(f"{self.name} follows from your {question.name}, and earns its marks.")
                 return
-            mistake = mistake or next(filter(None, (self._mistake(given, each) for each in own_facts)), None)
+            mistake = mistake or own_mistake
         if mistake:
             raise mistaken(self.name, mistake, self.label)
         advice = f"{self.name} {self.form.advice(given, right)}.{self.form.pointer(given, right)}"
@@ -153,11 +155,12 @@ class Value:
         fact, form = self.builds_on[0], self.builds_on[1].form
         if not (isinstance(form, Numbers) and form.decimals and isinstance(self.form, Numbers)):
             return False
-        typed = form.read(earlier)
-        if typed.ndim or np.isclose(typed, form.read(facts[fact]), rtol=1e-12, atol=0):  # then nothing was rounded
+        typed, unit = form.read(earlier), 10.0**-form.decimals
+        # The right answer's digits are known already. With under three figures, almost anything would follow.
+        if typed.ndim or abs(typed - form.read(facts[fact])) <= unit / 2 or abs(typed) < 100 * unit:
             return False
         try:
-            shifts = np.array([-0.5, 0.5]) * 10.0**-form.decimals
+            shifts = (-unit / 2, unit / 2)
             ends = [self.form.read(self.calculation.answer(**facts | {fact: typed + shift})) for shift in shifts]
         except (ArithmeticError, ValueError, Unreadable):
             return False

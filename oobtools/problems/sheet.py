@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
+from functools import wraps
 from html import escape
 from typing import TypeAlias, TypeVar, cast, dataclass_transform
 from weakref import WeakKeyDictionary
@@ -53,7 +54,14 @@ Block: TypeAlias = str | Table | Outline
 @dataclass_transform(frozen_default=True, eq_default=False)
 class _Fields:
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, eq=False, repr=False)(cls)
+        fill_in = dataclass(frozen=True, eq=False, repr=False)(cls).__init__
+
+        @wraps(fill_in)
+        def fill_in_and_remember(sheet: _Fields, *numbers: object, **named: object) -> None:
+            fill_in(sheet, *numbers, **named)
+            _AS_DRAWN[sheet] = fresh(vars(sheet))
+
+        cls.__init__ = fill_in_and_remember  # type: ignore[method-assign]
 
 
 class Sheet(_Fields):
@@ -66,7 +74,6 @@ class Sheet(_Fields):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "student_id", str(self.student_id))  # it may have been typed as a number
-        _AS_DRAWN[self] = fresh(vars(self))
 
     def as_drawn(self) -> dict[str, object]:
         """The numbers that the student was shown, even if they have since sorted a list in place."""
@@ -88,12 +95,12 @@ class Sheet(_Fields):
         return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'  # or two dollar signs would enclose a formula
 
 
-_AS_DRAWN = WeakKeyDictionary[Sheet, dict[str, object]]()
+_AS_DRAWN = WeakKeyDictionary[_Fields, dict[str, object]]()
 
 
 def fresh(value: T) -> T:
-    """A copy of an array, or of a list, set or dictionary with all that is in it. Anything else is itself."""
-    if isinstance(value, np.ndarray) or type(value) is set:
+    """A copy of an array or a table, or of a list, set or dictionary with all that is in it. Anything else is itself."""
+    if hasattr(type(value), "__array__") or type(value) is set:
         return copy(value)
     if isinstance(value, list) and type(value) is list:
         return cast(T, list(map(fresh, value)))

@@ -16,6 +16,8 @@ from support.term import answered, cell, make_course, notebook, run
 
 from oobgrader.files import save
 from oobgrader.gradebook import totals
+from oobgrader.master import typed_id
+from oobgrader.master.notebooks import load_assignment
 from oobtools.checks import Calculation, Mistake, Numbers, Value
 from oobtools.cli.course import load_course
 from oobtools.problems import Sheet, Table
@@ -185,6 +187,10 @@ def test_a_step_may_follow_from_the_rounded_answer_or_from_the_unrounded_one():
             total(Loan("x", 0.07), round(1e5 * carried, 2), after=lambda typed=typed: typed)
         with pytest.raises(AssertionError, match="not right"):
             total(Loan("x", 0.07), 1e5 * exact + 11, after=lambda exact=exact: round(exact, 4))
+    # The right answer has no unknown digits, and a number of one figure says too little.
+    for typed, near in ((round(1 / 0.07, 4), 1e5 / 0.07 - 3), (0.0002, 23)):
+        with pytest.raises(AssertionError, match="not right"):
+            total(Loan("x", 0.07), near, after=lambda typed=typed: typed)
 
 
 def test_a_table_shows_each_number_in_full():
@@ -263,6 +269,13 @@ def test_the_numbers_may_have_a_module_of_their_own(tmp_path, capsys):
     (folder / "pension.ipynb").write_text(answered(course / "source/pension/pension.ipynb", **{"test-value": ""}))
     assert "reserved for the model answers" in run(course, capsys, "grade", "pension", *UNCONFINED)[1]
     assert results(course)["a"].score == 2
+
+
+@pytest.mark.parametrize("numbers", ["numbers = lambda it: drawn(it)", "def numbers(it): return Maker.make(it)"])
+def test_the_id_is_found_however_the_file_comes_to_its_draws(tmp_path, numbers):
+    file = FILE.replace("def numbers", "def drawn") + f"class Maker:\n    def make(it): return drawn(it)\n{numbers}"
+    assignment = load_assignment(load_course(course_with(tmp_path, file)), "pension")
+    assert typed_id.find(assignment.masters[0], assignment.draws).variable == "student_id"
 
 
 def test_the_numbers_must_be_drawn_in_a_locked_cell(tmp_path, capsys):

@@ -57,11 +57,11 @@ def test_names_comments_and_spacing_leave_the_runs_as_they_were(name, student, s
 
 
 def test_a_class_keeps_its_runs_with_other_attributes_and_messages():
-    source = (
-        "class A:\n  def put(self, sum_):\n    if sum_ < 0: raise ValueError({1!r})\n    self.{0} = self.{0} + sum_"
-    )
+    source = "def put(self, sum_):\n  if sum_ < 0:\n   raise ValueError({1!r})\n  self.{0} = self.{0} + sum_"
     found = [runs.of(source.format(*it), "python", "", it[:1]) for it in (("sum_", "too low"), ("held", "not so low"))]
     assert [run.digest for run in found[0]] == [run.digest for run in found[1]] != []
+    queries = [runs.of(f"rows = pd.read_sql('select {it} from t', db).head()", "python") for it in "ab"]
+    assert queries[0][0].digest != queries[1][0].digest
 
 
 @pytest.mark.parametrize("name", NAMES)
