@@ -99,7 +99,7 @@ _AS_DRAWN = WeakKeyDictionary[_Fields, dict[str, object]]()
 
 
 def fresh(value: T) -> T:
-    """A copy of an array or a table, or of a list, set or dictionary with all that is in it. Anything else is itself."""
+    """A copy of an array or a table, or of a list, set or dictionary and its contents. Anything else is itself."""
     if hasattr(type(value), "__array__") or type(value) is set:
         return copy(value)
     if isinstance(value, list) and type(value) is list:
