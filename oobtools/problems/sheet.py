@@ -61,7 +61,7 @@ class _Fields:
             fill_in(sheet, *numbers, **named)
             _AS_DRAWN[sheet] = fresh(vars(sheet))
 
-        cls.__init__ = fill_in_and_remember  # type: ignore[method-assign]
+        cls.__init__ = fill_in_and_remember  # type: ignore[method-assign, assignment]
 
 
 class Sheet(_Fields):
