@@ -30,7 +30,7 @@ class QuestionFile:
     withheld: frozenset[str]  # the full names of what only the judge may use
     checks: tuple[str, ...]  # those that the masters use
     given: tuple[str, ...]  # what it defines that students get
-    shared: tuple[str, ...]  # the functions among those that a hidden check uses too
+    shared: tuple[str, ...]  # those of them that came with a visible check, and that a hidden one uses too
     hidden: tuple[str, ...]  # what the masters use, and students don't get
 
     @property
@@ -128,6 +128,7 @@ class _Splitter:
         numbers, hidden = visible - checks, taken - visible
         self._refuse_leaks(numbers, visible, hidden, checks)
         withheld = taken - self._needs(numbers)
+        shared = self._needs(hidden, stopping_at=visible) & self._needs(visible) - self._needs(numbers)
         stand_ins = "".join(f"\n{name} = _Withheld()" for name in sorted(withheld))
         return QuestionFile(
             self.name,
@@ -138,7 +139,7 @@ class _Splitter:
             given=tuple(
                 sorted(it for it in self._needs(visible) if not isinstance(self.binders[it][0], names.IMPORTS))
             ),
-            shared=tuple(sorted(filter(self._is_function, self._needs(hidden, visible) & self._needs(visible)))),
+            shared=tuple(sorted(filter(self._may_compute, shared))),
             hidden=tuple(sorted(hidden - self._needs(visible))),
         )
 
@@ -197,6 +198,12 @@ class _Splitter:
         statement = self.binders[name][0]
         has_a_lambda = isinstance(statement, ast.Assign) and any(type(it) is ast.Lambda for it in ast.walk(statement))
         return has_a_lambda or isinstance(statement, ast.FunctionDef)
+
+    def _may_compute(self, name: str) -> bool:
+        """Anything but an import or a plain constant may hold a formula."""
+        statement = self.binders[name][0]
+        parts = (ast.Call, ast.BinOp, ast.Lambda, *names.DEFINITIONS)
+        return any(isinstance(node, parts) for node in ast.walk(statement))
 
     def _files_of(self, some: Iterable[ast.stmt]) -> set[str]:
         """The other files beside the master that they import, or name in a string."""

@@ -70,7 +70,16 @@ def _lines(text: str, language: str, own_attributes: Collection[str]) -> list[li
             lines.append([])
         is_a_message = token.text.startswith('"') and bool(lines[-1]) and lines[-1][0].text in _SPEAKERS
         lines[-1].append(token._replace(text='"') if is_a_message else token)
-    return [line for line in lines if not (language and line[0].text in ("import", "from"))]
+    return [_without_a_hint(it) for it in lines if it[0].text not in ("import", "from")] if language else lines
+
+
+def _without_a_hint(line: list[Token]) -> list[Token]:
+    """`total: float = 0` is `total = 0`."""
+    texts = [token.text for token in line]
+    colon = 3 if texts[:2] == ["self", "."] else 1
+    if texts[colon : colon + 1] == [":"] and line[colon - 1].may_be_renamed and "=" in texts[colon:]:
+        return line[:colon] + line[texts.index("=", colon) :]
+    return line
 
 
 def _words(text: str) -> list[Token]:

@@ -11,6 +11,7 @@ from oobgrader.submission.choose import Work
 from oobgrader.submission.rebuild import Rebuilt
 
 _OWN_ATTRIBUTE = re.compile(r"\b(?:self\.|def )(\w+)")
+_TEXTS = (".py", ".md", ".txt", ".rst", ".tex", ".html")
 _LONGEST = 200_000  # characters. A longer cell or script is pasted data.
 
 
@@ -46,15 +47,16 @@ class Writing:
 class Reader:
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
-        self._scripts = _scripts_handed_out(assignment)
-        texts = [*_texts_handed_out(assignment), *((text, "python") for text in self._scripts.values())]
+        self._files = _files_handed_out(assignment)
+        texts = [(text, "python" if name.endswith(".py") else PROSE) for name, text in self._files.items()]
+        texts += _texts_handed_out(assignment)
         self._handed_out = _digests(run for text, language in texts for run in runs.of(text, language))
 
     def pieces(self, works: Sequence[Work]) -> Pieces:
         found = [piece for work in works for piece in _cells(work.notebook)]
         scripts = {name: data for work in works for name, data in work.files.items() if name.endswith(".py")}
         for name in sorted(scripts.keys() - self.assignment.given.keys()):
-            found.append(Piece(name, scripts[name].decode(errors="replace"), "python", self._scripts.get(name, "")))
+            found.append(Piece(name, scripts[name].decode(errors="replace"), "python", self._files.get(name, "")))
         attributes = frozenset(name for it in found if it.language for name in _OWN_ATTRIBUTE.findall(it.text))
         pieces = (replace(piece, own_attributes=attributes) for piece in found)
         return {piece: digests for piece in pieces if (digests := _digests(piece.runs()) - self._handed_out)}
@@ -68,12 +70,12 @@ def _cells(notebook: Rebuilt) -> Iterator[Piece]:
             yield Piece(notebook.name_of(cell), cell.source, language, given)
 
 
-def _scripts_handed_out(assignment: Assignment) -> dict[str, str]:
-    """Without a release folder, any of those beside the master may have been."""
-    scripts = {name: data for name, data in assignment.files.items() if name.endswith(".py")}
+def _files_handed_out(assignment: Assignment) -> dict[str, str]:
+    """Scripts and readings. Without a release folder, any of those beside the master may have been."""
+    files = {name: data for name, data in assignment.files.items() if name.lower().endswith(_TEXTS)}
     if assignment.release_folder.is_dir():
-        scripts = {name: assignment.released(name) or b"" for name in scripts}
-    return {name: data.decode(errors="replace") for name, data in scripts.items()}
+        files = {name: assignment.released(name) or b"" for name in files}
+    return {name: data[:_LONGEST].decode(errors="replace") for name, data in files.items()}
 
 
 def _texts_handed_out(assignment: Assignment) -> Iterator[tuple[str, str]]:

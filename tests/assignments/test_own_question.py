@@ -212,6 +212,17 @@ def test_a_visible_check_may_not_give_away_a_hidden_ones_computation(tmp_path, c
     assert "present_value is hidden, but students would get its function right" in said
 
 
+def test_a_class_that_a_visible_check_and_a_hidden_one_share_is_named(tmp_path, capsys):
+    file = FILE.replace(
+        "def right(payment, years, rate):", "class Loan: pass\ndef right(payment, years, rate):\n    Loan"
+    )
+    file += "paid = Value('payment', Calculation(lambda payment: Loan and payment, {}), Numbers('x'))"
+    test = "from annuity import paid\npaid(problem, my_value and problem.payment)"
+    extra = [cell(test, "test-paid", grade=True, locked=True, points=1)]
+    said = run(course_with(tmp_path, file, extra=extra, **HIDDEN), capsys, "release", "pension")[1]
+    assert "a hidden check uses Loan, which students get" in said
+
+
 def test_the_sweep_counts_the_ids_for_which_a_mistake_passes(tmp_path, capsys):
     file = FILE.replace("right(payment, years, rate) * (1 + rate)", "right(payment, years, rate) + (years != 8)")
     exec(file, question := {"__name__": "builtins"})

@@ -157,6 +157,25 @@ def test_what_was_handed_out_is_no_likeness_even_in_a_class_of_two(tmp_path, cap
     assert pairs(course, capsys, "ps1") == []
 
 
+def test_type_hints_hide_nothing():
+    source = "total{0} = 0\nfor x in xs:\n    total += x * x\nself.mean{0} = total / len(xs)"
+    found = [runs.of(source.format(hint), "python", "", ["mean"]) for hint in ("", ": dict[str, np.ndarray]")]
+    assert [run.digest for run in found[0]] == [run.digest for run in found[1]] != []
+
+
+def test_a_quotation_from_a_reading_that_was_handed_out_is_no_likeness(tmp_path, capsys):
+    reading = alike.own_words("interpretation", "student01")["memo"]
+    course = make_course(tmp_path, ps1=notebook(cell("A model.", "essay", "markdown", solution=True)))
+    for student in "ab":
+        save(
+            course / f"submitted/{student}/ps1/ps1.ipynb",
+            answered(course / "source/ps1/ps1.ipynb", essay=reading).encode(),
+        )
+    assert pairs(course, capsys, "ps1") == [("a", "b")]
+    (course / "source/ps1/reading.md").write_text(reading)
+    assert pairs(course, capsys, "ps1") == []
+
+
 def test_a_notebook_in_r_is_compared_too(tmp_path, capsys):
     code = "f <- function({0}) {{\n{1} <- 0\nfor (k in seq_along({0})) {1} <- {1} + {0}[k]^2 / (k + 1)\n{1} * 3\n}}"
     in_r = notebook(cell("### BEGIN SOLUTION\nf <- sum\n### END SOLUTION", "answer", solution=True))
