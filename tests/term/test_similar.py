@@ -165,7 +165,9 @@ def test_type_hints_hide_nothing():
 
 def test_a_quotation_from_a_reading_that_was_handed_out_is_no_likeness(tmp_path, capsys):
     reading = alike.own_words("interpretation", "student01")["memo"]
-    course = make_course(tmp_path, ps1=notebook(cell("A model.", "essay", "markdown", solution=True)))
+    course = make_course(
+        tmp_path, ps1=notebook(cell("A model.", "essay", "markdown", solution=True, grade=True, points=1))
+    )
     for student in "ab":
         save(
             course / f"submitted/{student}/ps1/ps1.ipynb",
