@@ -9,7 +9,7 @@ from oobgrader.course import Course
 from oobgrader.gradebook.entries import Entries
 from oobgrader.gradebook.record import Record
 from oobgrader.lms import owners, roster
-from oobgrader.lms.people import Person, composed, grouped, words
+from oobgrader.lms.people import Person, composed, grouped, loose_words, words
 from oobgrader.lms.system import Owner
 
 # Fewer strange IDs than these say nothing about the class, however small it is.
@@ -33,8 +33,8 @@ def assess(entries: Entries, records: Mapping[str, Record], wanted: Collection[s
     if not doubtful:
         return Ownership()
     authors = owners.of(entries.course, entries.name, records)
-    own, teammates = _ids_by_work(entries.course, entries.name, authors), _ids_of_teammates(authors)
-    strange = {work for work in typed if typed[work] not in own[work] | teammates.get(work, set())}
+    own, others = _ids_by_work(entries.course, entries.name, authors), _others_that_will_do(authors)
+    strange = {work for work in typed if typed[work] not in own[work] | others.get(work, set())}
     has_roster = bool(roster.remembered(entries.course, entries.name))
     is_habit = len(strange) > len(typed) / 2 and (len(strange) >= _A_HABIT or not has_roster)
     history, everyones, found = _history(entries) if is_habit else {}, set().union(*own.values()), Ownership()
@@ -58,7 +58,7 @@ def _typed_ids(records: Mapping[str, Record]) -> dict[str, str]:
     return {work: _plain(record.typed_id) for work, record in real.items() if record.typed_id}
 
 
-def _ids_by_work(course: Course, name: str, authors: Iterable[Owner]) -> dict[str, set[str]]:
+def _ids_by_work(course: Course, name: str, authors: list[Owner]) -> dict[str, set[str]]:
     """All that the authors of each work are known by. That includes a name, where the LMS's number won't last."""
     lasting = [person for person in roster.remembered(course, name).values() if not person.one_off]
     by_email = grouped((person for person in lasting if person.email), lambda person: _plain(person.email))
@@ -76,9 +76,13 @@ def _ids_by_work(course: Course, name: str, authors: Iterable[Owner]) -> dict[st
     return found
 
 
-def _ids_of_teammates(authors: Iterable[Owner]) -> dict[str, set[str]]:
-    """By work. Several members of a group may each have handed in."""
+def _others_that_will_do(authors: list[Owner]) -> dict[str, set[str]]:
+    """By work: the IDs of teammates who also handed in, or of those whom a match by name may have missed."""
     found: dict[str, set[str]] = {}
+    workless = grouped((it.person for it in authors if not it.work), lambda person: loose_words(person.last))
+    for owner in authors:
+        if owner.work and owner.work.system.matches_by_name and owner.work.id == owner.person.id:
+            found[owner.work.id] = set[str]().union(*map(_ids, workless.get(loose_words(owner.person.last), [])))
     for members in grouped((it for it in authors if it.person.group), lambda it: it.person.group).values():
         ids = set[str]().union(*(_ids(it.person) for it in members))
         found |= {it.work.id: ids for it in members if it.work}

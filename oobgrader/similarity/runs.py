@@ -18,6 +18,8 @@ PROSE = ""  # in place of a language
 CODE_RUN, PROSE_RUN = 10, 6  # tokens, and words
 _WORD = re.compile(r"[^\W_]+")
 _SPEAKERS = {"raise", "assert", "print"}  # what they say is as easily changed as a comment
+_CALL = re.compile(r"[ \t]*\(")
+_OPTIONAL = {"(", ")", ";", "\\"}  # many can be added or dropped at will
 _CLOSERS = {")", "]", "}"}
 
 
@@ -95,7 +97,7 @@ def _code(text: str, language: str, own_attributes: Collection[str]) -> list[Tok
         if previous == "." and token.is_word:
             token = token._replace(text=f".{token.text}", may_be_renamed=token.text in own_attributes)
         tokens.append(token)
-    return [token for token in tokens if token.text not in ("(", ")")]  # many can be added or dropped at will
+    return [token for token in tokens if token.text not in _OPTIONAL]
 
 
 def _lexed(text: str, language: str) -> Iterator[Token]:
@@ -110,7 +112,8 @@ def _lexed(text: str, language: str) -> Iterator[Token]:
             continue
         for start, kind, piece in some:
             is_word = kind in Name or kind in Keyword or kind in Operator.Word
-            is_ours = kind in Name and kind not in Name.Builtin and kind not in Name.Exception
+            is_builtin = kind in Name.Builtin or kind in Name.Exception  # unless it is called, it may be a variable
+            is_ours = kind in Name and not (is_builtin and _CALL.match(text, start + len(piece)))
             yield Token(piece.strip(), start, start + len(piece), is_word, is_ours)
 
 

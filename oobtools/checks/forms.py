@@ -20,6 +20,11 @@ class Form:
 
     expects: str
 
+    @property
+    def places(self) -> int | None:
+        """To how many decimal places a student is to round it, if at all."""
+        return None
+
     def read(self, value: Any) -> np.ndarray:
         raise NotImplementedError
 
@@ -68,6 +73,10 @@ class Numbers(Form):
     """A number or an array of them, right to `decimals` places, or else to within the rounding of floats."""
 
     decimals: int | None = None
+
+    @property
+    def places(self) -> int | None:
+        return self.decimals
 
     def read(self, value: Any) -> np.ndarray:
         entries = _entries(value)

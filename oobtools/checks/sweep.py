@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from oobtools.checks.forms import Form, Numbers, Unreadable, missing
+from oobtools.checks.forms import Form, Unreadable, missing
 from oobtools.checks.value import Value
 from oobtools.mistakes import MissingFacts
 from oobtools.problems.sheet import Sheet
@@ -59,8 +59,7 @@ def findings(check: Value, sheets: list[Sheet]) -> Iterator[str]:
 
 def _could_pass(form: Form, wrong: np.ndarray, right: np.ndarray) -> bool:
     """A student types it in full, or to the places that are asked for."""
-    places = form.decimals if isinstance(form, Numbers) else None
-    return form.same(wrong, right) or (places is not None and form.same(wrong.round(places), right))
+    return form.same(wrong, right) or (form.places is not None and form.same(wrong.round(form.places), right))
 
 
 def _answers(check: Value, sheet: Sheet) -> tuple[np.ndarray, dict[str, np.ndarray]]:

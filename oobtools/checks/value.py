@@ -1,6 +1,7 @@
 """Check a value that a student has worked out from their own numbers."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from oobtools import problems
 from oobtools.checks import borrowing
-from oobtools.checks.forms import Form, Numbers, Unreadable, missing
+from oobtools.checks.forms import Form, Unreadable, missing
 from oobtools.checks.verdict import NoAnswer, NoId, WrongAnswer, mistaken, reported
 from oobtools.mistakes import Calculation, Mistake, call_with
 from oobtools.problems.progress import SET_YOUR_ID
@@ -17,6 +18,7 @@ from oobtools.problems.sheet import Sheet
 Facts = dict[str, Any]
 Fetch = Callable[[], Any]
 T = TypeVar("T")
+_MORE_DIGITS = 8  # than were asked for, that a student may copy from a calculator
 BY_HAND_PREFIX = "my_"  # of the shipped questions' variables
 
 
@@ -78,15 +80,13 @@ class Value:
         if self.form.same(given, right):
             print(f"{self.name} is right.")
             return
-        mistake = self._mistake(given, facts)
+        mistake, on_digits = self._mistake(given, facts), ""
         if self.builds_on and (earlier := self._earlier_answer(after, facts)) is not None:
             fact, question = self.builds_on
             earlier_mistake = question._mistake(question.form.read(earlier), question.facts(problem))
             own_facts = [{**facts, fact: it} for it in question._as_carried(problem, earlier, earlier_mistake)]
             own_mistake = next(filter(None, (self._mistake(given, each) for each in own_facts)), None)
             follows = any(self._follows(given, each) for each in own_facts)
-            if not (follows or mistake or own_mistake or earlier_mistake):
-                follows = self._follows_before_rounding(given, facts, earlier)
             if follows or (mistake and mistake == earlier_mistake):
                 if not self._took_work(question.form.read(earlier), given):
                     raise WrongAnswer(
@@ -103,9 +103,14 @@ class Value:
                 print(f"{self.name} follows from your {question.name}, and earns its marks.")
                 return
             mistake = mistake or own_mistake
+            is_unknown = not (earlier_mistake or question.form.same(*map(question.form.read, (earlier, facts[fact]))))
+            if is_unknown and question.form.places:
+                on_digits = (
+                    f" If you worked on from more digits of {question.name} than you typed, type them all there."
+                )
         if mistake:
             raise mistaken(self.name, mistake, self.label)
-        advice = f"{self.name} {self.form.advice(given, right)}.{self.form.pointer(given, right)}"
+        advice = f"{self.name} {self.form.advice(given, right)}.{self.form.pointer(given, right)}{on_digits}"
         raise WrongAnswer(advice, self.label)
 
     def facts(self, problem: Sheet) -> Facts:
@@ -141,30 +146,26 @@ class Value:
 
     def _as_carried(self, problem: Sheet, answer: object, mistake: Mistake | None) -> list[object]:
         """What a student may have worked on from: their answer as typed, or with more or fewer of its digits."""
-        if not (isinstance(self.form, Numbers) and self.form.decimals is not None):
+        if (places := self.form.places) is None:
             return [answer]
-        typed, ways = self.form.read(answer), [answer]
+        typed, known = self.form.read(answer), self._right_however_rounded(problem)
         if mistake:
-            exact = self.form.read(self.calculation.wrong_answers(**self.facts(problem))[mistake])
-            ways += [exact[()]] if self.form.same(typed, exact) else []
-        return [*ways, typed.round(self.form.decimals)[()]]
+            known.append(self.form.read(self.calculation.wrong_answers(**self.facts(problem))[mistake]))
+        meant = [value for value in known if self.form.same(typed, value)]
+        kept = [value.round(digits) for value in meant for digits in range(places, places + _MORE_DIGITS)]
+        return [value[()] for value in _distinct([typed, typed.round(places), *meant, *kept])]
 
-    def _follows_before_rounding(self, given: np.ndarray, facts: Facts, earlier: object) -> bool:
-        """Whether it follows from some number that rounds to the earlier answer, as one kept in a calculator does."""
-        assert self.builds_on
-        fact, form = self.builds_on[0], self.builds_on[1].form
-        if not (isinstance(form, Numbers) and form.decimals and isinstance(self.form, Numbers)):
-            return False
-        typed, unit = form.read(earlier), 10.0**-form.decimals
-        # The right answer's digits are known already. With under three figures, almost anything would follow.
-        if typed.ndim or abs(typed - form.read(facts[fact])) <= unit / 2 or abs(typed) < 100 * unit:
-            return False
-        try:
-            shifts = (-unit / 2, unit / 2)
-            ends = [self.form.read(self.calculation.answer(**facts | {fact: typed + shift})) for shift in shifts]
-        except (ArithmeticError, ValueError, Unreadable):
-            return False
-        return ends[0].shape == given.shape and self.form.same(given, np.clip(given, *np.sort(ends, axis=0)))
+    def _right_however_rounded(self, problem: Sheet) -> list[np.ndarray]:
+        """The right answer, with each step before it rounded as was asked or left in full."""
+        facts = self.facts(problem)
+        found = [self.form.read(self.calculation.answer(**facts))]
+        if self.builds_on and (places := self.builds_on[1].form.places) is not None:
+            fact, question = self.builds_on
+            earlier = question._right_however_rounded(problem)
+            for value in [*earlier[1:], *(it.round(places) for it in earlier)]:
+                with suppress(ArithmeticError, ValueError, Unreadable):
+                    found.append(self.form.read(self.calculation.answer(**facts | {fact: value[()]})))
+        return _distinct(found)
 
     def _is_published(self, problem: Sheet, answer: np.ndarray) -> bool:
         """Whether it is the number in the shipped master. One of those follows from another with no work done."""
@@ -188,6 +189,10 @@ class Value:
         exact = (mistake for mistake, value in wrong.items() if self.form.same(given, value))
         loose = (mistake for mistake, value in wrong.items() if self.form.shows(given, value, right))
         return next(exact, None) or next(loose, None)
+
+
+def _distinct(values: list[np.ndarray]) -> list[np.ndarray]:
+    return list({value.tobytes(): value for value in values}.values())
 
 
 def fetched(fetch: Callable[[], T]) -> T | None:

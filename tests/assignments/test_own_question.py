@@ -182,15 +182,18 @@ def test_a_step_may_follow_from_the_rounded_answer_or_from_the_unrounded_one():
     slip = Mistake("one more", "", "")
     factor = Value("a", Calculation(lambda rate: 1 / rate, {slip: lambda rate: 1 / rate + 1}), Numbers("", 4))
     total = Value("b", Calculation(lambda a: 1e5 * a, {}), Numbers("", 2), builds_on=("a", factor))
-    for exact in (1 / 0.07, 1 / 0.07 + 1, 1 / 0.11):
-        for typed, carried in product([exact, round(exact, 4)], repeat=2):
+    for exact in (1 / 0.07, 1 / 0.07 + 1):
+        for typed, carried in product([exact, round(exact, 4)], [exact, round(exact, 4), round(exact, 6)]):
             total(Loan("x", 0.07), round(1e5 * carried, 2), after=lambda typed=typed: typed)
         with pytest.raises(AssertionError, match="not right"):
-            total(Loan("x", 0.07), 1e5 * exact + 11, after=lambda exact=exact: round(exact, 4))
-    # The right answer has no unknown digits, and a number of one figure says too little.
-    for typed, near in ((round(1 / 0.07, 4), 1e5 / 0.07 - 3), (0.0002, 23)):
-        with pytest.raises(AssertionError, match="not right"):
-            total(Loan("x", 0.07), near, after=lambda typed=typed: typed)
+            total(Loan("x", 0.07), 1e5 * exact + 0.2, after=lambda exact=exact: round(exact, 4))
+    total(Loan("x", 0.07), 1e5 / 0.11, after=lambda: 1 / 0.11)
+    with pytest.raises(AssertionError, match="more digits of a than you typed"):
+        total(Loan("x", 0.07), 1e5 / 0.11, after=lambda: round(1 / 0.11, 4))
+    # The first step is rounded, and the second is not.
+    payment = Value("b", Calculation(lambda a: 1e5 / a, {}), Numbers("", 2), builds_on=("a", factor))
+    in_all = Value("c", Calculation(lambda b: 360 * b, {}), Numbers("", 2), builds_on=("b", payment))
+    in_all(Loan("x", 0.07), round(360 * 1e5 / 14.2857, 2), after=lambda: round(1e5 / 14.2857, 2))
 
 
 def test_a_table_shows_each_number_in_full():

@@ -157,6 +157,13 @@ def test_what_was_handed_out_is_no_likeness_even_in_a_class_of_two(tmp_path, cap
     assert pairs(course, capsys, "ps1") == []
 
 
+def test_a_builtins_name_and_the_way_that_lines_are_broken_hide_nothing():
+    plain = "total = 0\nn = len(xs)\nfor x in xs:\n    total = total + x * x / n"
+    changed = plain.replace("total", "sum").replace("0\n", "0; ").replace("+ ", "+ \\\n        ")
+    one, other = ([run.digest for run in runs.of(text, "python")] for text in (plain, changed))
+    assert one and one == other
+
+
 def test_type_hints_hide_nothing():
     source = "total{0} = 0\nfor x in xs:\n    total += x * x\nself.mean{0} = total / len(xs)"
     found = [runs.of(source.format(hint), "python", "", ["mean"]) for hint in ("", ": dict[str, np.ndarray]")]
