@@ -1,7 +1,7 @@
 """Is the ID in a notebook its author's own? The roster says so, or else the same student's earlier assignments."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from oobgrader.concerns import Concern, Kind
