@@ -79,7 +79,9 @@ def _ids_by_work(course: Course, name: str, authors: list[Owner]) -> dict[str, s
 def _others_that_will_do(authors: list[Owner]) -> dict[str, set[str]]:
     """By work: the IDs of teammates who also handed in, or of those whom a match by name may have missed."""
     found: dict[str, set[str]] = {}
-    workless = grouped((it.person for it in authors if not it.work), lambda person: loose_words(person.last))
+    workless = grouped(
+        (it.person for it in authors if it.person.last and not it.work), lambda person: loose_words(person.last)
+    )
     for owner in authors:
         if owner.work and owner.work.system.matches_by_name and owner.work.id == owner.person.id:
             found[owner.work.id] = set[str]().union(*map(_ids, workless.get(loose_words(owner.person.last), [])))

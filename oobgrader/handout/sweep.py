@@ -34,13 +34,14 @@ def sweep(assignment: Assignment, kit: OwnNumbers) -> Iterator[str]:
         yield f"The check in {cell.name} was not tried on many IDs. Move it to a question file, where it would be."
     for drawing in (it for it in drawings if assignment.questions and not it.takes_the_id_alone):
         yield f"{drawing.cell.name} draws from more than an ID, so the checks were not tried on numbers drawn that way."
-    for question in assignment.questions:
-        own = [it for it in drawings if it.function.startswith(f"{question.module}.")]
-        if unlocked := [it.cell.name for it in drawings if it.cell.role not in ("locked", "test")]:
+    for drawing in (it for it in drawings if it.function not in kit.draws and it.typed):
+        if drawing.cell.role not in ("locked", "test"):
             raise UsageError(
-                f"{unlocked[0]} draws each student's numbers, and students could change it. "
+                f"{drawing.cell.name} draws each student's numbers, and students could change it. "
                 "Make it a read-only cell, below the cell in which they type their ID."
             )
+    for question in assignment.questions:
+        own = [it for it in drawings if it.function.startswith(f"{question.module}.")]
         draws = sorted({it.function for it in own or drawings})
         as_graded = _run(kit, question, assignment.files, draws, hash_seed=1)
         as_handed_out = _run(kit, question, assignment.files | assignment.copies_for_students(), draws, hash_seed=2)

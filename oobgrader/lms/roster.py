@@ -103,8 +103,7 @@ def remember(course: Course, people: Sequence[Person], only_for: str | None = No
         if (earlier := details.people.get(person.id)) and not person.one_off:
             named = person if person.name else earlier
             group = person.group if has_groups else earlier.group
-            email, other_ids = person.email or earlier.email, person.other_ids or earlier.other_ids
-            person = replace(named, email=email, group=group, one_off=False, other_ids=other_ids)
+            person = replace(_with_ids_of(person, earlier), first=named.first, last=named.last, group=group)
         details.people[person.id] = person
     details.has_own_groups |= has_groups
     _save_details(course, only_for, details)

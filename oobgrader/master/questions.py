@@ -64,10 +64,21 @@ def _leading_to(known: set[str], module: str, text: str) -> Iterator[str]:
         if isinstance(statement, ast.ImportFrom):
             taken = (it for it in statement.names if f"{statement.module}.{it.name}" in known)
             yield from (f"{module}.{alias.asname or alias.name}" for alias in taken)
-        elif isinstance(statement, names.DEFINITIONS) or isinstance(getattr(statement, "value", None), ast.Lambda):
-            used = [it.func for it in ast.walk(statement) if isinstance(it, ast.Call)] + getattr(statement, "bases", [])
-            if _any_within((imported.get(it, f"{module}.{names.as_text(it)}") for it in used), known):
-                yield from (f"{module}.{name}" for name in names.bound_by(statement))
+        for name, used in _uses(statement):
+            if any(imported.get(it, f"{module}.{names.as_text(it)}") in known for it in used):
+                yield f"{module}.{name}"
+
+
+def _uses(statement: ast.stmt, prefix: str = "") -> Iterator[tuple[str, list[ast.expr]]]:
+    """Each function or method that it defines, with what that calls, and each class with its bases."""
+    if isinstance(statement, ast.ClassDef):
+        yield statement.name, statement.bases
+        for member in statement.body:
+            for name, used in _uses(member, f"{statement.name}."):
+                yield name.removesuffix(".__init__"), used
+    elif isinstance(statement, ast.FunctionDef) or isinstance(getattr(statement, "value", None), ast.Lambda):
+        called = [node.func for node in ast.walk(statement) if isinstance(node, ast.Call)]
+        yield from ((prefix + name, called) for name in names.bound_by(statement))
 
 
 def _any_within(modules: Iterable[str], packages: Collection[str]) -> bool:
@@ -200,9 +211,9 @@ class _Splitter:
         return has_a_lambda or isinstance(statement, ast.FunctionDef)
 
     def _may_compute(self, name: str) -> bool:
-        """Anything but an import or a plain constant may hold a formula."""
+        """Whether it has any arithmetic, or code of its own."""
         statement = self.binders[name][0]
-        parts = (ast.Call, ast.BinOp, ast.Lambda, *names.DEFINITIONS)
+        parts = (ast.BinOp, ast.Lambda, *names.DEFINITIONS)
         return any(isinstance(node, parts) for node in ast.walk(statement))
 
     def _files_of(self, some: Iterable[ast.stmt]) -> set[str]:

@@ -31,7 +31,7 @@ def drawings(master: Master, draws: frozenset[str]) -> list[Drawing]:
     cells = [cell for cell in master.cells if cell.kind == "code"]
     found = []
     for index, node, function in names.full_names(cell.model for cell in cells):
-        if not names.is_within(function, draws):
+        if function not in draws:
             continue
         calls = (it for it in names.nodes(cells[index].model) if isinstance(it, ast.Call))
         for call in (it for it in calls if _place(it.func) == _place(node)):

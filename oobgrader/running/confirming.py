@@ -73,7 +73,7 @@ def _obstacle(runs: Runs, notebook: Rebuilt, test: RebuiltCell) -> str:
         obstacles.append("the answer may pass only after the hidden tests above it")
     if any(map(side_effects.changes_a_setting, _written_above(notebook, test))):
         obstacles.append("the notebook changes a library's settings, and the judge has its own")
-    if any(line.startswith("%autoreload") for source in code for line in source.splitlines()):
+    if any(line.lstrip().startswith("%autoreload") for source in code for line in source.splitlines()):
         obstacles.append("the notebook reloads its modules before each cell, which the judge doesn't")
     if is_timed:
         obstacles.append("the notebook may read the clock, and the judge runs the test later and more slowly")

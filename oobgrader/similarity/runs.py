@@ -66,12 +66,13 @@ def _digest(tokens: Sequence[Token]) -> int:
 
 def _lines(text: str, language: str, own_attributes: Collection[str]) -> list[list[Token]]:
     tokens = _code(text, language, own_attributes) if language else _words(text)
-    lines: list[list[Token]] = []
+    lines, is_speaking = list[list[Token]](), False
     for token in tokens:
         if not lines or "\n" in text[lines[-1][-1].end : token.start]:
             lines.append([])
-        is_a_message = token.text.startswith('"') and bool(lines[-1]) and lines[-1][0].text in _SPEAKERS
-        lines[-1].append(token._replace(text='"') if is_a_message else token)
+            is_speaking = False
+        is_speaking |= token.text in _SPEAKERS
+        lines[-1].append(token._replace(text='"') if is_speaking and " " in token.text else token)
     return [_without_a_hint(it) for it in lines if it[0].text not in ("import", "from")] if language else lines
 
 

@@ -71,10 +71,13 @@ def _cells(notebook: Rebuilt) -> Iterator[Piece]:
 
 
 def _files_handed_out(assignment: Assignment) -> dict[str, str]:
-    """Scripts and readings. Without a release folder, any of those beside the master may have been."""
+    """Scripts and readings. Without a release folder, any script may have been, and any reading that is named."""
     files = {name: data for name, data in assignment.files.items() if name.lower().endswith(_TEXTS)}
     if assignment.release_folder.is_dir():
         files = {name: assignment.released(name) or b"" for name in files}
+    else:
+        text = "\n".join(cell.released for master in assignment.masters for cell in master.cells)
+        files = {name: data for name, data in files.items() if name.endswith(".py") or name in text}
     return {name: data[:_LONGEST].decode(errors="replace") for name, data in files.items()}
 
 

@@ -85,7 +85,6 @@ class Value:
             fact, question = self.builds_on
             earlier_mistake = question._mistake(question.form.read(earlier), question.facts(problem))
             own_facts = [{**facts, fact: it} for it in question._as_carried(problem, earlier, earlier_mistake)]
-            own_mistake = next(filter(None, (self._mistake(given, each) for each in own_facts)), None)
             follows = any(self._follows(given, each) for each in own_facts)
             if follows or (mistake and mistake == earlier_mistake):
                 if not self._took_work(question.form.read(earlier), given):
@@ -102,7 +101,7 @@ class Value:
                     )
                 print(f"{self.name} follows from your {question.name}, and earns its marks.")
                 return
-            mistake = mistake or own_mistake
+            mistake = mistake or next(filter(None, (self._mistake(given, each) for each in own_facts)), None)
             is_unknown = not (earlier_mistake or question.form.same(*map(question.form.read, (earlier, facts[fact]))))
             if is_unknown and question.form.places:
                 on_digits = (

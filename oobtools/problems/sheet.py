@@ -57,7 +57,7 @@ class _Fields:
         fill_in = dataclass(frozen=True, eq=False, repr=False)(cls).__init__
 
         @wraps(fill_in)
-        def fill_in_and_remember(sheet: _Fields, *numbers: object, **named: object) -> None:
+        def fill_in_and_remember(sheet: _Fields, /, *numbers: object, **named: object) -> None:
             fill_in(sheet, *numbers, **named)
             _AS_DRAWN[sheet] = fresh(vars(sheet))
 

@@ -292,6 +292,13 @@ def test_the_id_is_found_however_the_file_comes_to_its_draws(tmp_path, numbers):
     assert typed_id.find(assignment.masters[0], assignment.draws).variable == "student_id"
 
 
+def test_a_sheets_helper_is_no_draw_and_a_question_with_none_is_told_of(tmp_path, capsys):
+    file = FILE.replace("    def blocks", "    def monthly(rate): return rate / 12\n    def blocks")
+    sheet = "import annuity\nrate = 0.05\nproblem = annuity.Annuity('x', 1, 1, 0.1)\nannuity.Annuity.monthly(rate)"
+    course = course_with(tmp_path, file, sheet=sheet, value="my_value = 0.91", **HIDDEN)
+    assert "IDs are not checked, since no call was found" in run(course, capsys, "release", "pension")[1]
+
+
 def test_the_numbers_must_be_drawn_in_a_locked_cell(tmp_path, capsys):
     master = course_with(tmp_path) / "source/pension/pension.ipynb"
     unlocked = json.loads(master.read_text())

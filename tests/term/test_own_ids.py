@@ -89,10 +89,10 @@ def test_a_groups_id_is_not_held_against_its_members_later(course, oobtools, gra
 
 
 def test_in_brightspace_a_student_whom_the_roster_calls_otherwise_may_give_their_id(course, oobtools, grade):
-    sheet = lms.brightspace_sheet([11, 12, 13, 14])
-    sheet[3][3] = "Stu"
+    sheet = lms.brightspace_sheet([11, 12, 13, 14, 15])
+    sheet[3][3] = sheet[4][3] = "Stu"
     oobtools("roster", lms.write_sheet(course / "sheet.csv", sheet))
-    grade("ps1", {11: "student11", 12: "student12", 13: "student13", 14: "student13x"}, lms.brightspace)
+    grade("ps1", {11: "student11", 12: "student12", 13: "student13", 14: "student15"}, lms.brightspace)
     assert list(reviews(course, "ps1")) == ["14"]
 
 

@@ -57,7 +57,7 @@ def test_names_comments_and_spacing_leave_the_runs_as_they_were(name, student, s
 
 
 def test_a_class_keeps_its_runs_with_other_attributes_and_messages():
-    source = "def put(self, sum_):\n  if sum_ < 0:\n   raise ValueError({1!r})\n  self.{0} = self.{0} + sum_"
+    source = "def put(self, sum_):\n  if sum_ < 0: raise ValueError({1!r})\n  self.{0} = self.{0} + sum_"
     found = [runs.of(source.format(*it), "python", "", it[:1]) for it in (("sum_", "too low"), ("held", "not so low"))]
     assert [run.digest for run in found[0]] == [run.digest for run in found[1]] != []
     queries = [runs.of(f"rows = pd.read_sql('select {it} from t', db).head()", "python") for it in "ab"]
@@ -173,7 +173,11 @@ def test_type_hints_hide_nothing():
 def test_a_quotation_from_a_reading_that_was_handed_out_is_no_likeness(tmp_path, capsys):
     reading = alike.own_words("interpretation", "student01")["memo"]
     course = make_course(
-        tmp_path, ps1=notebook(cell("A model.", "essay", "markdown", solution=True, grade=True, points=1))
+        tmp_path,
+        ps1=notebook(
+            cell("See reading.md.", kind="markdown"),
+            cell("A model.", "essay", "markdown", solution=True, grade=True, points=1),
+        ),
     )
     for student in "ab":
         save(
