@@ -34,7 +34,7 @@ def sweep(assignment: Assignment, kit: OwnNumbers) -> Iterator[str]:
         yield f"The check in {cell.name} was not tried on many IDs. Move it to a question file, where it would be."
     for drawing in (it for it in drawings if assignment.questions and not it.takes_the_id_alone):
         yield f"{drawing.cell.name} draws from more than an ID, so the checks were not tried on numbers drawn that way."
-    for drawing in (it for it in drawings if it.function not in kit.draws and it.typed):
+    for drawing in (it for it in drawings if assignment.questions and it.function not in kit.draws and it.typed):
         if drawing.cell.role not in ("locked", "test"):
             raise UsageError(
                 f"{drawing.cell.name} draws each student's numbers, and students could change it. "

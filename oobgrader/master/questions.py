@@ -59,13 +59,19 @@ def _leading_to(known: set[str], module: str, text: str) -> Iterator[str]:
     """What a module imports of these, and its functions and classes that call one or derive from one."""
     if not any(name.partition(".")[0] in text for name in known):
         return
+    inside = (name.removeprefix(f"{module}.") for name in known if name.startswith(f"{module}."))
+    methods = {name.partition(".")[2] for name in inside}
     imported = {node: name for _, node, name in names.full_names([text])}
     for statement in names.parse(text) or ():
         if isinstance(statement, ast.ImportFrom):
             taken = (it for it in statement.names if f"{statement.module}.{it.name}" in known)
             yield from (f"{module}.{alias.asname or alias.name}" for alias in taken)
         for name, used in _uses(statement):
-            if any(imported.get(it, f"{module}.{names.as_text(it)}") in known for it in used):
+            # It isn't known what a method is called on, so any of the module's with that name will do.
+            calls_a_method = any(isinstance(it, ast.Attribute) and it.attr in methods for it in used)
+            spelt = (names.as_text(it) for it in used if it not in imported)
+            own = {f"{module}.{name.partition('.')[0] if it == 'cls' else it}" for it in spelt}
+            if calls_a_method or known & (own | {imported[it] for it in used if it in imported}):
                 yield f"{module}.{name}"
 
 
@@ -75,7 +81,7 @@ def _uses(statement: ast.stmt, prefix: str = "") -> Iterator[tuple[str, list[ast
         yield statement.name, statement.bases
         for member in statement.body:
             for name, used in _uses(member, f"{statement.name}."):
-                yield name.removesuffix(".__init__"), used
+                yield name.removesuffix(".__init__").removesuffix(".__post_init__"), used
     elif isinstance(statement, ast.FunctionDef) or isinstance(getattr(statement, "value", None), ast.Lambda):
         called = [node.func for node in ast.walk(statement) if isinstance(node, ast.Call)]
         yield from ((prefix + name, called) for name in names.bound_by(statement))
@@ -211,9 +217,9 @@ class _Splitter:
         return has_a_lambda or isinstance(statement, ast.FunctionDef)
 
     def _may_compute(self, name: str) -> bool:
-        """Whether it has any arithmetic, or code of its own."""
+        """Anything but an import or a plain constant may hold a formula."""
         statement = self.binders[name][0]
-        parts = (ast.BinOp, ast.Lambda, *names.DEFINITIONS)
+        parts = (ast.Call, ast.BinOp, ast.Lambda, *names.DEFINITIONS)
         return any(isinstance(node, parts) for node in ast.walk(statement))
 
     def _files_of(self, some: Iterable[ast.stmt]) -> set[str]:

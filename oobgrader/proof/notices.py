@@ -79,16 +79,17 @@ def notices(plan: Plan) -> Iterator[str]:
 
 def _about_the_id(plan: Plan, master: Master) -> Iterator[str]:
     drawings, typed = typed_id.drawings(master, plan.assignment.draws), typed_id.find(master, plan.assignment.draws)
-    questions = plan.assignment.questions
+    questions, code = plan.assignment.questions, [cell for cell in master.cells if cell.kind == "code"]
+    unlocked = [it.cell for it in drawings if it.typed and it.cell.role not in ("locked", "test")]
     if drawings and not typed:
         yield (
             f"students' IDs are not checked, since it isn't clear where {drawings[0].cell.name} takes one from. "
             "Have them set one variable in an answer cell, and pass it to the call that draws their numbers."
         )
-    elif not drawings and any(it.module in names.words(test.model) for it in questions for test in master.tests):
+    elif not drawings and any(it.module in names.imported(cell.model) for it in questions for cell in code):
         yield "students' IDs are not checked, since no call was found that draws their numbers from one."
-    elif typed and typed.drawn_in.role not in ("locked", "test"):
-        yield f"students could draw their numbers from another ID than they give. Make {typed.drawn_in.name} read-only."
+    elif unlocked:
+        yield f"students could draw their numbers from another ID than they give. Make {unlocked[0].name} read-only."
 
 
 def _taken_on_trust(plan: Plan, master: Master) -> str:

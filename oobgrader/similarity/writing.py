@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
 from oobgrader.master.notebooks import Assignment
 from oobgrader.similarity import runs
@@ -76,8 +77,8 @@ def _files_handed_out(assignment: Assignment) -> dict[str, str]:
     if assignment.release_folder.is_dir():
         files = {name: assignment.released(name) or b"" for name in files}
     else:
-        text = "\n".join(cell.released for master in assignment.masters for cell in master.cells)
-        files = {name: data for name, data in files.items() if name.endswith(".py") or name in text}
+        text = unquote("\n".join(cell.released for master in assignment.masters for cell in master.cells))
+        files = {name: it for name, it in files.items() if name.endswith(".py") or name.rpartition("/")[2] in text}
     return {name: data[:_LONGEST].decode(errors="replace") for name, data in files.items()}
 
 

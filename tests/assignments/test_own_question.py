@@ -285,9 +285,21 @@ def test_the_numbers_may_have_a_module_of_their_own(tmp_path, capsys):
     assert results(course)["a"].score == 2
 
 
-@pytest.mark.parametrize("numbers", ["numbers = lambda it: drawn(it)", "def numbers(it): return Maker.make(it)"])
+MAKER = """class Maker:
+    def make(self, it=None): return drawn(it)
+    def again(self, it): return self.make(it)
+class Late:
+    def __post_init__(self): drawn(self.it)
+    def of(cls, it): return cls(it)
+"""
+MAKERS = ["Maker.make", "Maker().again", "Late", "Late.of"]
+
+
+@pytest.mark.parametrize(
+    "numbers", ["numbers = lambda it: drawn(it)", *map("def numbers(it): return {}(it)".format, MAKERS)]
+)
 def test_the_id_is_found_however_the_file_comes_to_its_draws(tmp_path, numbers):
-    file = FILE.replace("def numbers", "def drawn") + f"class Maker:\n    def make(it): return drawn(it)\n{numbers}"
+    file = FILE.replace("def numbers", "def drawn") + f"{MAKER}\n{numbers}"
     assignment = load_assignment(load_course(course_with(tmp_path, file)), "pension")
     assert typed_id.find(assignment.masters[0], assignment.draws).variable == "student_id"
 
