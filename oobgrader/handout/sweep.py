@@ -52,8 +52,8 @@ def sweep(assignment: Assignment, kit: OwnNumbers) -> Iterator[str]:
             )
         if question.shared:
             yield (
-                f"{question.name}: a hidden check uses {', '.join(question.shared)}, which students get with a visible "
-                "check. If that gives its formula away, hide both checks."
+                f"{question.name}: a hidden check uses {', '.join(question.shared)}, which students get for their "
+                "numbers or a visible check. See that this doesn't give its formula away."
             )
         yield from (f"{question.name}: {finding}" for finding in as_graded.findings)
 

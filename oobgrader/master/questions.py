@@ -6,6 +6,7 @@ Nobody is given the file itself. Each reader gets a copy that is built from the 
 import ast
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from oobgrader import flow, names
 from oobgrader.errors import UsageError
@@ -30,7 +31,7 @@ class QuestionFile:
     withheld: frozenset[str]  # the full names of what only the judge may use
     checks: tuple[str, ...]  # those that the masters use
     given: tuple[str, ...]  # what it defines that students get
-    shared: tuple[str, ...]  # those of them that came with a visible check, and that a hidden one uses too
+    shared: tuple[str, ...]  # those of them that a hidden check uses too
     hidden: tuple[str, ...]  # what the masters use, and students don't get
 
     @property
@@ -68,7 +69,7 @@ def _leading_to(known: set[str], module: str, text: str) -> Iterator[str]:
             yield from (f"{module}.{alias.asname or alias.name}" for alias in taken)
         for name, used in _uses(statement):
             # It isn't known what a method is called on, so any of the module's with that name will do.
-            calls_a_method = any(isinstance(it, ast.Attribute) and it.attr in methods for it in used)
+            calls_a_method = any(getattr(it, "attr", None) in methods for it in used if it not in imported)
             spelt = (names.as_text(it) for it in used if it not in imported)
             own = {f"{module}.{name.partition('.')[0] if it == 'cls' else it}" for it in spelt}
             if calls_a_method or known & (own | {imported[it] for it in used if it in imported}):
@@ -145,7 +146,8 @@ class _Splitter:
         numbers, hidden = visible - checks, taken - visible
         self._refuse_leaks(numbers, visible, hidden, checks)
         withheld = taken - self._needs(numbers)
-        shared = self._needs(hidden, stopping_at=visible) & self._needs(visible) - self._needs(numbers)
+        shared = self._needs(hidden, stopping_at=visible) & self._needs(visible)
+        shared -= {name for name in self._needs(numbers) if isinstance(self.binders[name][0], ast.ClassDef)}
         stand_ins = "".join(f"\n{name} = _Withheld()" for name in sorted(withheld))
         return QuestionFile(
             self.name,
@@ -172,6 +174,9 @@ class _Splitter:
                 f"would give students the function {min(shared)}, which a hidden check uses, since their numbers need "
                 "it too. Draw the numbers without it, or if it gives nothing away, use a copy under another name"
             )
+        lines = [it for it in self._statements(visible) if not isinstance(it, names.IMPORTS)]
+        if beside := (behind_hidden - self._needs(visible)).intersection(chain(*map(names.bound_by, lines))):
+            raise self._fault(f"would give students {min(beside)} with what they need. Set it on a line of its own")
         # Students get another file whole or not at all. A table may serve both them and the check, but not a module.
         files = self._files_of(statement for name in behind_hidden for statement in self.binders[name])
         data = {name for name in self._files_of(self._statements(visible)) if not name.endswith(".py")}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -84,7 +85,7 @@ class Value:
         if self.builds_on and (earlier := self._earlier_answer(after, facts)) is not None:
             fact, question = self.builds_on
             earlier_mistake = question._mistake(question.form.read(earlier), question.facts(problem))
-            own_facts = [{**facts, fact: it} for it in question._as_carried(problem, earlier, earlier_mistake)]
+            own_facts = [{**facts, fact: it} for it in question._as_carried(problem, earlier)]
             follows = any(self._follows(given, each) for each in own_facts)
             if follows or (mistake and mistake == earlier_mistake):
                 if not self._took_work(question.form.read(earlier), given):
@@ -143,28 +144,27 @@ class Value:
             return False
         return bool(ways) and bool(np.any([self.form.equal(given, way) for way in ways], axis=0).all())
 
-    def _as_carried(self, problem: Sheet, answer: object, mistake: Mistake | None) -> list[object]:
+    def _as_carried(self, problem: Sheet, answer: object) -> list[object]:
         """What a student may have worked on from: their answer as typed, or with more or fewer of its digits."""
         if (places := self.form.places) is None:
             return [answer]
-        typed, known = self.form.read(answer), self._right_however_rounded(problem)
-        if mistake:
-            known.append(self.form.read(self.calculation.wrong_answers(**self.facts(problem))[mistake]))
-        meant = [value for value in known if self.form.same(typed, value)]
+        typed = self.form.read(answer)
+        meant = [value for value in chain(*self._known_values(problem)) if self.form.same(typed, value)]
         kept = [value.round(digits) for value in meant for digits in range(places, places + _MORE_DIGITS)]
         return [value[()] for value in _distinct([typed, typed.round(places), *meant, *kept])]
 
-    def _right_however_rounded(self, problem: Sheet) -> list[np.ndarray]:
-        """The right answer, with each step before it rounded as was asked or left in full."""
+    def _known_values(self, problem: Sheet) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """The answers after no mistake, and after one, with each step before rounded as was asked or left in full."""
         facts = self.facts(problem)
-        found = [self.form.read(self.calculation.answer(**facts))]
+        right = [self.form.read(self.calculation.answer(**facts))]
+        mistaken = list(map(self.form.read, self.calculation.wrong_answers(**facts).values()))
         if self.builds_on and (places := self.builds_on[1].form.places) is not None:
             fact, question = self.builds_on
-            earlier = question._right_however_rounded(problem)
-            for value in [*earlier[1:], *(it.round(places) for it in earlier)]:
-                with suppress(ArithmeticError, ValueError, Unreadable):
-                    found.append(self.form.read(self.calculation.answer(**facts | {fact: value[()]})))
-        return _distinct(found)
+            for found, earlier in zip((right, mistaken), question._known_values(problem), strict=True):
+                for value in _distinct([*earlier, *(it.round(places) for it in earlier)]):
+                    with suppress(Exception):  # a mistaken answer may be one that this step can't take
+                        found.append(self.form.read(self.calculation.answer(**facts | {fact: value[()]})))
+        return _distinct(right), _distinct(mistaken)
 
     def _is_published(self, problem: Sheet, answer: np.ndarray) -> bool:
         """Whether it is the number in the shipped master. One of those follows from another with no work done."""

@@ -194,6 +194,8 @@ def test_a_step_may_follow_from_the_rounded_answer_or_from_the_unrounded_one():
     payment = Value("b", Calculation(lambda a: 1e5 / a, {}), Numbers("", 2), builds_on=("a", factor))
     in_all = Value("c", Calculation(lambda b: 360 * b, {}), Numbers("", 2), builds_on=("b", payment))
     in_all(Loan("x", 0.07), round(360 * 1e5 / 14.2857, 2), after=lambda: round(1e5 / 14.2857, 2))
+    # A named mistake in the first step is carried in full through both of the others.
+    in_all(Loan("x", 0.07), round(360 * 1e5 / (1 / 0.07 + 1), 2), after=lambda: round(1e5 / (1 / 0.07 + 1), 2))
 
 
 def test_a_table_shows_each_number_in_full():
@@ -259,6 +261,7 @@ AS_A_METHOD = (FILE, WITH_A_METHOD.replace("Calculation(right,", "Calculation(la
             HIDDEN,
             "uses shared.py for a hidden check",
         ),
+        ((FILE, "A, B = 8, 2\n" + FILE.replace("(8, 25)", "(A, 25)").replace("=2)", "=B)")), HIDDEN, "students B with"),
         (AS_A_METHOD, HIDDEN, "would give students the function value"),
         (("Calculation(right,", "Calculation(lambda payment: payment,"), HIDDEN, "is the sheet's payment"),
         (("decimals=2))", "decimals=2)),"), {}, "present_value, which is not a Value"),
