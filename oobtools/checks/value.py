@@ -1,9 +1,9 @@
 """Check a value that a student has worked out from their own numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +12,7 @@ from oobtools import problems
 from oobtools.checks import borrowing
 from oobtools.checks.forms import Form, Unreadable, missing
 from oobtools.checks.verdict import NoAnswer, NoId, WrongAnswer, mistaken, reported
-from oobtools.mistakes import Calculation, Mistake, call_with
+from oobtools.mistakes import Calculation, Compute, Mistake, call_with
 from oobtools.problems.progress import SET_YOUR_ID
 from oobtools.problems.sheet import Sheet
 
@@ -156,15 +156,20 @@ class Value:
     def _known_values(self, problem: Sheet) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """The answers after no mistake, and after one, with each step before rounded as was asked or left in full."""
         facts = self.facts(problem)
-        right = [self.form.read(self.calculation.answer(**facts))]
-        mistaken = list(map(self.form.read, self.calculation.wrong_answers(**facts).values()))
-        if self.builds_on and (places := self.builds_on[1].form.places) is not None:
+        after_right, after_a_mistake = [facts], list[Facts]()
+        if self.builds_on:
             fact, question = self.builds_on
-            for found, earlier in zip((right, mistaken), question._known_values(problem), strict=True):
-                for value in _distinct([*earlier, *(it.round(places) for it in earlier)]):
-                    with suppress(Exception):  # a mistaken answer may be one that this step can't take
-                        found.append(self.form.read(self.calculation.answer(**facts | {fact: value[()]})))
-        return _distinct(right), _distinct(mistaken)
+            for found, earlier in zip((after_right, after_a_mistake), question._known_values(problem), strict=True):
+                rounded = [] if question.form.places is None else [it.round(question.form.places) for it in earlier]
+                found += [facts | {fact: value[()]} for value in _distinct([*earlier, *rounded])]
+        right, slips = [self.calculation.right], self.calculation.wrong.values()
+        mistaken = [*self._values(slips, after_right), *self._values(right, after_a_mistake)]
+        return _distinct(list(self._values(right, after_right))), _distinct(mistaken)
+
+    def _values(self, computations: Iterable[Compute], cases: list[Facts]) -> Iterator[np.ndarray]:
+        for compute, facts in product(computations, cases):
+            with suppress(Exception):  # a mistaken answer may be one that this step can't take
+                yield self.form.read(call_with(compute, facts))
 
     def _is_published(self, problem: Sheet, answer: np.ndarray) -> bool:
         """Whether it is the number in the shipped master. One of those follows from another with no work done."""

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -194,6 +195,9 @@ def test_a_step_may_follow_from_the_rounded_answer_or_from_the_unrounded_one():
     payment = Value("b", Calculation(lambda a: 1e5 / a, {}), Numbers("", 2), builds_on=("a", factor))
     in_all = Value("c", Calculation(lambda b: 360 * b, {}), Numbers("", 2), builds_on=("b", payment))
     in_all(Loan("x", 0.07), round(360 * 1e5 / 14.2857, 2), after=lambda: round(1e5 / 14.2857, 2))
+    doubled = replace(payment, calculation=payment.calculation.also({slip: lambda a: 2e8 / a}))
+    later = replace(in_all, builds_on=("b", doubled))
+    later(Loan("x", 0.07), round(360 * 2e8 / 14.2857, 2), after=lambda: round(2e8 / 14.2857, 2))
     # A named mistake in the first step is carried in full through both of the others.
     in_all(Loan("x", 0.07), round(360 * 1e5 / (1 / 0.07 + 1), 2), after=lambda: round(1e5 / (1 / 0.07 + 1), 2))
 
